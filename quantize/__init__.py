@@ -1,0 +1,48 @@
+"""Fast k-means for pictures, satellite scenes and tables. Names load on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from quantize.errors import InputError, OptionError, OutputError, QuantizeError
+
+if TYPE_CHECKING:
+    from quantize.cluster.fit import kmeans
+    from quantize.cluster.result import Clustering
+    from quantize.image.comparison import Comparison, compare
+    from quantize.image.indexed import IndexedImage
+    from quantize.image.segmentation import Segmentation, segment
+
+__version__ = "0.1.0"
+__all__ = [
+    "Clustering",
+    "Comparison",
+    "IndexedImage",
+    "InputError",
+    "OptionError",
+    "OutputError",
+    "QuantizeError",
+    "Segmentation",
+    "compare",
+    "kmeans",
+    "segment",
+]
+
+_MODULES = {
+    "Clustering": "cluster.result",
+    "Comparison": "image.comparison",
+    "IndexedImage": "image.indexed",
+    "Segmentation": "image.segmentation",
+    "compare": "image.comparison",
+    "kmeans": "cluster.fit",
+    "segment": "image.segmentation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'quantize' has no attribute {name!r}")
+    return getattr(import_module(f"quantize.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Files and folders in, the same tree out: written once for every picture verb."""

@@ -1,0 +1,69 @@
+"""Run one job on every target of a plan; a bad file does not stop the others."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, Protocol
+
+from quantize.batch.plan import Target
+from quantize.errors import OutputError, QuantizeError
+from quantize.parallel import ordered_map
+
+# What --json prints for an input: its path, a status, and whatever the verb adds.
+Record = dict[str, Any]
+
+
+class Job(Protocol):
+    """A verb's work on one file."""
+
+    def outputs(self, target: Target) -> list[list[Path]]:
+        """For each file to be written, the names that it may get, depending on the content."""
+
+    def __call__(self, target: Target) -> Record: ...
+
+
+@dataclass(frozen=True)
+class Existing:
+    """What to do about outputs that are already there. By default, the input fails."""
+
+    overwrite: bool = False
+    skip: bool = False
+
+    def to_keep(self, paths: Iterable[Path]) -> frozenset[Path]:
+        """The outputs to leave as they are. Raises if one would be replaced without leave."""
+        found = [path for path in paths if path.is_file()]
+        if found and not (self.overwrite or self.skip):
+            raise OutputError(f"{found[0]} exists; --overwrite replaces it")
+        return frozenset(found if self.skip else ())
+
+
+def run_batch(job: Job, targets: Iterable[Target], existing: Existing) -> Iterator[Record]:
+    """One record for each target, in order."""
+    return ordered_map(partial(_attempt, job, existing), targets)
+
+
+def describe_failure(error: Exception) -> str:
+    """One line on what went wrong."""
+    if isinstance(error, QuantizeError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"unexpected {type(error).__name__}: {error}"
+
+
+def _attempt(job: Job, existing: Existing, target: Target) -> Record:
+    record = {"input": str(target.source), "status": "done"}
+    try:
+        if target.problem:
+            raise QuantizeError(target.problem)
+        outputs = job.outputs(target)
+        present = existing.to_keep(chain.from_iterable(outputs))
+        if present and all(present.intersection(names) for names in outputs):
+            return record | {"status": "skipped"}
+        return record | job(replace(target, present=present))
+    except Exception as error:
+        return record | {"status": "failed", "error": describe_failure(error)}

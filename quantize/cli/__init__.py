@@ -1,0 +1,1 @@
+"""The command. A verb parses, calls the library, which it imports only then, and prints."""

@@ -1,0 +1,91 @@
+"""What the command prints: results on standard output, all else on standard error."""
+
+import json
+import logging
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import click
+
+from quantize.batch.plan import Plan
+from quantize.batch.run import Record
+
+
+def printable(text: str) -> str:
+    """Text on one line, with nothing that a terminal would obey."""
+    return "".join(c if c.isprintable() or c in "\u3000\xa0" else ascii(c)[1:-1] for c in text)
+
+
+class NoteHandler(logging.Handler):
+    """Shows the library's notes."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(printable(record.getMessage()), err=True)
+
+
+@dataclass
+class Console:
+    """Prints as --json and --quiet say."""
+
+    as_json: bool = False
+    quiet: bool = False
+
+    def __post_init__(self) -> None:
+        self._write: Callable[[str], None] = lambda line: click.echo(line, err=True)
+        logging.getLogger("quantize").disabled = self.quiet
+
+    def note(self, text: str) -> None:
+        if not self.quiet:
+            self._write(printable(text))
+
+    def record(self, record: Record) -> None:
+        """Print a record as JSON if asked to, and name a failure in any case."""
+        if self.as_json:
+            click.echo(json.dumps(record, allow_nan=False))
+        if record["status"] == "failed":
+            self._write(printable(f"Error: {record['input']}: {record['error']}"))
+
+    def follow(
+        self,
+        plan: Plan,
+        records: Iterable[Record],
+        describe: Callable[[Record], Iterable[str]],
+        total: Callable[[], str] = str,
+    ) -> None:
+        """Print a batch as it goes, then its summary. Exits with 1 if an input failed."""
+        counts: Counter[str] = Counter()
+        with self.progress(lambda: sum(1 for _ in plan.again()), "file") as advance:
+            for record in records:
+                counts[record["status"]] += 1
+                self.record(record)
+                if record["status"] not in ("failed", "skipped"):
+                    for line in describe(record):
+                        self.note(line)
+                advance()
+        if counts.total() != 1 or counts["skipped"] or plan.passed_over:
+            parts = [f"{count:,} {status}" for status, count in sorted(counts.items())]
+            parts = parts or ["No pictures found"]
+            if plan.passed_over:
+                parts.append(f"{plan.passed_over:,} passed over (not pictures, or earlier outputs)")
+            self.note(f"{', '.join(parts)}. {total()}".strip())
+        if counts["failed"]:
+            raise click.exceptions.Exit(1)
+
+    @contextmanager
+    def progress(self, count: Callable[[], int], unit: str) -> Iterator[Callable[[], object]]:
+        """A bar, if standard error is a terminal and there is more than one step."""
+        if self.quiet or not sys.stderr.isatty() or (total := count()) < 2:
+            yield lambda: None
+            return
+        from tqdm import tqdm
+
+        plain = self._write
+        with tqdm(total=total, unit=unit, leave=False) as bar:
+            self._write = lambda line: bar.write(line, file=sys.stderr)
+            try:
+                yield bar.update
+            finally:
+                self._write = plain

@@ -1,0 +1,67 @@
+"""The `quantize` command."""
+
+import gc
+import logging
+import os
+import warnings
+from typing import Any
+
+import click
+
+from quantize import __version__
+from quantize.batch.run import describe_failure
+from quantize.cli.compare import compare
+from quantize.cli.console import NoteHandler, printable
+from quantize.cli.segment import segment
+from quantize.errors import OptionError
+
+INTERRUPTED = 130
+
+
+class _Verbs(click.Group):
+    """Turns every error into one line and an exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except OptionError as error:
+            raise click.UsageError(printable(str(error))) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except Exception as error:
+            raise click.ClickException(printable(describe_failure(error))) from error
+
+
+@click.group(
+    cls=_Verbs,
+    commands=[segment, compare],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="quantize")
+def main() -> None:
+    """Fast k-means for pictures, satellite scenes and tables.
+
+    \b
+    Example:
+      quantize segment photo.jpg -k 8 --compare
+    """
+
+
+def run() -> None:
+    """Set the process up for a short, parallel job, and run the command."""
+    # Idle BLAS threads spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Collecting while modules load costs more than it frees.
+    gc.set_threshold(100_000)
+    # Decoders warn of damaged tags, which users can do nothing about.
+    warnings.simplefilter("ignore")
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("quantize").addHandler(NoteHandler())
+    logging.getLogger("quantize").setLevel(logging.INFO)
+    try:
+        main(prog_name="quantize")
+    finally:
+        gc.freeze()  # Spares a last collection at exit.

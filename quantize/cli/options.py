@@ -1,0 +1,109 @@
+"""Options that mean the same in every verb."""
+
+import math
+import re
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from quantize.cli.console import Console
+from quantize.limits import MAX_PIXELS
+from quantize.parallel import using_jobs
+
+Verb = Callable[..., Any]
+MOST_VALUES_OF_K = 64
+
+
+def together(*options: Callable[[Verb], Verb]) -> Callable[[Verb], Verb]:
+    def decorate(verb: Verb) -> Verb:
+        for option in reversed(options):
+            verb = option(verb)
+        return verb
+
+    return decorate
+
+
+class ClusterCounts(click.ParamType):  # type: ignore[type-arg]
+    """One k, a list such as 2,4,8, or a range such as 2..10."""
+
+    name = "K"
+
+    def __init__(self, largest: int) -> None:
+        self.largest = largest
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, ...]:
+        ks: list[int] = []
+        for part in re.split(r"[,，、]", str(value).strip().rstrip(",")):
+            match = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:\.\.|-)\s*(\d{1,9})\s*)?", part)
+            if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]) <= self.largest:
+                self.fail(
+                    f"{part!r} is not a number from 1 to {self.largest}, or a range like 2..8"
+                )
+            ks += range(int(match[1]), int(match[2] or match[1]) + 1)[: MOST_VALUES_OF_K + 1]
+        if len(set(ks)) > MOST_VALUES_OF_K:
+            self.fail(f"give at most {MOST_VALUES_OF_K} values")
+        return tuple(dict.fromkeys(ks))
+
+
+class Number(click.FloatRange):
+    """A finite number in a range."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> float:
+        number = float(super().convert(value, param, ctx))
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number")
+        return number
+
+
+def _pixel_count(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?(?:e\d\d?)?) ?(mp?)?", str(text).lower())):
+        raise ValueError(f"{text!r} is not a number of pixels, such as 600000000 or 600MP")
+    return int(float(match[1]) * (1e6 if match[2] else 1))
+
+
+def output(help: str) -> Callable[[Verb], Verb]:
+    return click.option("-o", "--output", type=click.Path(readable=False), help=help)
+
+
+inputs = click.argument("inputs", nargs=-1, required=True, type=click.Path(readable=False))
+overwrite = click.option("--overwrite", is_flag=True, help="Replace outputs that exist.")
+skip_existing = click.option(
+    "--skip-existing", is_flag=True, help="Skip inputs whose outputs exist, to resume a batch."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For random choices."
+)
+max_pixels = click.option(
+    "--max-pixels",
+    type=_pixel_count,
+    metavar="N",
+    default=f"{MAX_PIXELS // 10**6}MP",
+    show_default=True,
+    help="Refuse pictures with more pixels.",
+)
+fitting = together(
+    click.option("--restarts", type=click.IntRange(1), help="Keep the best of this many starts."),
+    click.option(
+        "--max-iter", type=click.IntRange(1), default=300, show_default=True, help="Pass limit."
+    ),
+    click.option("--tol", type=Number(0), help="Stop once no centre moves further than this."),
+    seed,
+)
+
+
+def running(verb: Verb) -> Verb:
+    """Adds --jobs, --json and --quiet, and hands the verb a `console`."""
+
+    @click.option("--jobs", type=click.IntRange(1), help="Threads to use.  [default: all cores]")
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each input.")
+    @click.option("-q", "--quiet", is_flag=True, help="Print no progress or notes.")
+    @wraps(verb)
+    def wrapped(jobs: int | None, as_json: bool, quiet: bool, **arguments: Any) -> None:
+        with using_jobs(jobs):
+            verb(console=Console(as_json, quiet), **arguments)
+
+    return wrapped

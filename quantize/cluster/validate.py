@@ -1,0 +1,80 @@
+"""Turn a caller's points and weights into arrays that the kernels can trust."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+
+# Squares and their sums must stay finite.
+LARGEST_VALUE = 1e140
+# Outside this range, squared distances overflow or vanish in float32.
+FLOAT32_RANGE = 1e-9, 1e15
+
+
+def checked_points(points: ArrayLike, name: str = "points") -> Array:
+    """Finite rows of float32 or float64. A flat sequence is one column."""
+    rows = _numbers(points, name)
+    if rows.ndim == 1:
+        rows = rows[:, None]
+    if rows.ndim != 2:
+        raise InputError(f"{name} must have one row for each point, not the shape {rows.shape}")
+    if not rows.size:
+        raise InputError(f"{name} is empty: its shape is {rows.shape}")
+    size = max(-float(rows.min()), float(rows.max()))
+    if not size <= LARGEST_VALUE:
+        row, column = np.argwhere(~(np.abs(rows, dtype=np.float64) <= LARGEST_VALUE))[0]
+        raise InputError(f"{name} has {_fault(rows[row, column])} at row {row}, column {column}")
+    if not FLOAT32_RANGE[0] <= size <= FLOAT32_RANGE[1]:
+        rows = rows.astype(np.float64, copy=False)
+    return np.ascontiguousarray(rows)
+
+
+def checked_weights(weights: ArrayLike | None, count: int) -> Array | None:
+    """One finite weight of at least zero for each point, not all zero."""
+    if weights is None:
+        return None
+    values = _numbers(weights, "weights").astype(np.float64)
+    if values.shape != (count,):
+        raise InputError(f"{count} points need {count} weights, not the shape {values.shape}")
+    for row in np.flatnonzero(~((values >= 0) & (values <= LARGEST_VALUE)))[:1]:
+        fault = "a negative value" if -np.inf < values[row] < 0 else _fault(values[row])
+        raise InputError(f"weights has {fault} at row {row}")
+    if not values.any():
+        raise InputError("weights are all zero")
+    return values
+
+
+def distinct_points(rows: Array, weights: Array | None, limit: int) -> Array | None:
+    """The distinct points that carry weight, or None as soon as there are more than `limit`."""
+    seen: dict[bytes, None] = {}
+    start, size = 0, 2 * limit + 16
+    while start < len(rows):
+        part = rows[start : start + size] + 0.0  # Makes -0.0 and 0.0 the same bytes.
+        if weights is not None:
+            part = part[weights[start : start + size] > 0]
+        seen.update(dict.fromkeys(part.view(f"V{rows[0].nbytes}").ravel().tolist()))
+        if len(seen) > limit:
+            return None
+        start, size = start + size, min(2 * size, max(size, 1 << 16))
+    return np.frombuffer(b"".join(seen), rows.dtype).reshape(len(seen), -1).astype(np.float64)
+
+
+def _numbers(values: ArrayLike, name: str) -> Array:
+    if isinstance(mask := getattr(values, "mask", None), np.ndarray) and mask.any():
+        row = np.argwhere(mask)[0, 0]
+        raise InputError(f"{name} has a masked value at row {row}")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"{array.dtype} is not a real number")
+        fits_float32 = array.dtype.kind in "biuf" and np.can_cast(array.dtype, np.float32)
+        return array.astype(np.float32 if fits_float32 else np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of numbers: {error}") from error
+
+
+def _fault(value: float) -> str:
+    if np.isnan(value):
+        return "NaN"
+    return "infinity" if np.isinf(value) else f"a value too large to square ({value:g})"

@@ -1,0 +1,43 @@
+"""Writes that leave either the old file or the whole new one."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from quantize.errors import OutputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".quantize-{os.urandom(8).hex()}.part")
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            yield Path(path)  # A device or a pipe is written to, never replaced.
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        if target.exists():
+            # Without this, a power cut could lose the old content and the new.
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OutputError:
+        raise
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    """Write a whole file atomically, making its folder if needed."""
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)

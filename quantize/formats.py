@@ -1,0 +1,40 @@
+"""Picture suffixes. They live apart so that planning a batch needs no numpy."""
+
+from pathlib import Path
+
+from quantize.errors import OptionError
+from quantize.files import PathLike
+
+WRITABLE = {
+    ".png": "png",
+    ".apng": "png",
+    ".gif": "gif",
+    ".webp": "webp",
+    ".tif": "tiff",
+    ".tiff": "tiff",
+    ".bmp": "bmp",
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".avif": "avif",
+}
+READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})
+
+
+def format_of(path: PathLike) -> str:
+    """The picture format that an output's suffix names."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in WRITABLE:
+        raise OptionError(f"{Path(path).name} must end in one of {', '.join(WRITABLE)}")
+    return WRITABLE[suffix]
+
+
+def suffix_for_frames(source: Path, frames: int) -> str:
+    """The default output: PNG, but an animation or a file of pages keeps its own format."""
+    keeps_own = frames > 1 and WRITABLE.get(source.suffix.lower()) in ("gif", "webp", "tiff")
+    return source.suffix if keeps_own else ".png"
+
+
+def check_output_format(output_file: Path | None, suffix: str | None) -> None:
+    """Raise if a named output has no picture suffix, or contradicts the format asked for."""
+    if output_file and format_of(output_file) != WRITABLE[suffix or output_file.suffix.lower()]:
+        raise OptionError(f"{output_file.name} does not end in {suffix}, as --format asks")

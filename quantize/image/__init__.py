@@ -1,0 +1,1 @@
+"""Pictures: pixels become points, and centres become a palette."""

@@ -1,0 +1,66 @@
+"""A picture as a palette and an index for each pixel."""
+
+from dataclasses import dataclass, field, replace
+
+from PIL import Image
+
+from quantize.errors import OptionError
+from quantize.files import PathLike, write_bytes
+from quantize.formats import format_of
+from quantize.image.encode import encode, pillow_image
+from quantize.image.picture import Display
+from quantize.kernels.native import Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IndexedImage:
+    """The result of `segment` and `compress`: `palette[indices]` is the picture."""
+
+    palette: Array  # uint8 (colours, 3), or (colours, 4) if the picture has transparency
+    frames: Array  # (frames, height, width)
+    counts: Array  # the pixels of each colour
+    mse: float  # the mean squared error of a channel, in 0..255
+    display: Display = field(default_factory=Display)
+
+    @property
+    def indices(self) -> Array:
+        """(height, width), with a leading axis only if there are several frames or pages."""
+        return self.frames if len(self.frames) > 1 else self.frames[0]
+
+    @property
+    def shares(self) -> Array:
+        """Each colour's share of the visible pixels; 0 for the transparent entry."""
+        visible = self.counts * self.palette[:, 3:].all(axis=1)
+        return visible / max(1, visible.sum())
+
+    def to_array(self) -> Array:
+        """RGB or RGBA bytes."""
+        return self.palette.take(self.indices, axis=0)
+
+    def to_pil(self, frame: int | None = None) -> Image.Image:
+        """A Pillow image with the colour profile. For several frames, say which."""
+        if frame is None and len(self.frames) > 1:
+            raise OptionError(f"the picture has {len(self.frames)} frames; say which is wanted")
+        profile = self.display.profile
+        palette = self.palette if profile.icc else profile.to_srgb(self.palette)
+        image = pillow_image(palette, self.frames[frame or 0])
+        if profile.icc:
+            image.info["icc_profile"] = profile.icc
+        return image
+
+    def to_bytes(self, file_format: str = "png") -> bytes:
+        """The content of a file: png, gif, webp, tiff, bmp, jpeg or avif."""
+        return encode(self.palette, self.frames, self.display, file_format)
+
+    def save(self, path: PathLike) -> None:
+        """Write, atomically, the format that the suffix names."""
+        write_bytes(path, self.to_bytes(format_of(path)))
+
+    def __repr__(self) -> str:
+        count, height, width = self.frames.shape
+        size = f"{width} x {height}" + (f" x {count} frames" if count > 1 else "")
+        return f"<{type(self).__name__} {size}, {len(self.palette)} colours, MSE {self.mse:.2f}>"
+
+    def _repr_png_(self) -> bytes:
+        shown = self if self.display.animation else replace(self, frames=self.frames[:1])
+        return shown.to_bytes()

@@ -1,0 +1,45 @@
+"""A decoded picture, and what must travel with its pixels."""
+
+from dataclasses import dataclass, field
+
+from quantize.image.profile import ColorProfile
+from quantize.kernels.native import Array
+
+
+@dataclass(frozen=True)
+class Animation:
+    """Each frame's time on screen in milliseconds, and how often all play (0: for ever)."""
+
+    delays: tuple[float, ...]
+    plays: int = 0
+
+
+@dataclass(frozen=True)
+class Display:
+    """How pixels are meant to be shown. Several frames without an animation are pages."""
+
+    profile: ColorProfile = field(default_factory=ColorProfile)
+    animation: Animation | None = None
+    dpi: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright 8-bit pixels, with alpha only if some pixel is not opaque."""
+
+    frames: Array  # uint8 (frames, height, width, 3 or 4), C-contiguous
+    display: Display = field(default_factory=Display)
+    file_format: str | None = None
+
+    @property
+    def pixels(self) -> Array:
+        """One row for each pixel of each frame."""
+        return self.frames.reshape(-1, self.frames.shape[3])
+
+    @property
+    def has_alpha(self) -> bool:
+        return bool(self.frames.shape[3] == 4)
+
+    @property
+    def has_clear_pixels(self) -> bool:
+        return self.has_alpha and not self.pixels[:, 3].all()

@@ -1,0 +1,76 @@
+"""Colour arithmetic on many pixels."""
+
+from typing import NamedTuple
+
+from quantize.kernels import simd
+from quantize.kernels.native import Array, helper, int64, kernel
+from quantize.kernels.simd import LANES, Lanes
+
+
+class CubeRootSpace(NamedTuple):
+    """A space of the Lab family: mix linear light, take cube roots, and mix again."""
+
+    light: Array  # float32 (256,): the linear light of each byte
+    before: Array  # (3, 4): a matrix, with an offset in the last column
+    after: Array  # likewise
+    toe: Array  # below toe[0], the line toe[1] * x + toe[2] stands in for the root
+
+
+@helper
+def _mix(row: Array, a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    return a * row[0] + b * row[1] + c * row[2] + row[3]
+
+
+@helper
+def _cube_root(x: Lanes, toe: Array) -> Lanes:
+    # x ** (5 / 16) is close enough for two of Halley's steps to reach float32's precision.
+    root = simd.sqrt(simd.sqrt(x * simd.sqrt(simd.sqrt(x))))
+    for _ in range(2):
+        cube = root * root * root
+        root = root * (cube + x + x) / (cube + cube + x)
+    return simd.where(x <= toe[0], x * toe[1] + toe[2], root)
+
+
+@kernel
+def convert_colors(pixels: Array, space: CubeRootSpace, scratch: Array, out: Array) -> None:
+    """Fill the first three columns of `out`. `scratch` is (3, a multiple of the lane count)."""
+    light, before, after, toe = space
+    width = scratch.shape[1]
+    reds, greens, blues = scratch[0], scratch[1], scratch[2]
+    for first in range(0, len(pixels), width):
+        source, target = pixels[first : first + width], out[first : first + width]
+        for row in range(len(source)):
+            reds[row], greens[row] = light[source[row, 0]], light[source[row, 1]]
+            blues[row] = light[source[row, 2]]
+        for at in range(0, len(source), LANES):
+            red, green, blue = simd.load(reds, at), simd.load(greens, at), simd.load(blues, at)
+            a = _cube_root(_mix(before[0], red, green, blue), toe)
+            b = _cube_root(_mix(before[1], red, green, blue), toe)
+            c = _cube_root(_mix(before[2], red, green, blue), toe)
+            for axis in range(3):
+                simd.store(scratch, axis * width + at, _mix(after[axis], a, b, c))
+        for row in range(len(source)):
+            target[row, 0], target[row, 1], target[row, 2] = reds[row], greens[row], blues[row]
+
+
+@kernel
+def tally_indices(pixels: Array, palette: Array, indices: Array, counts: Array) -> int:
+    """Count each index, and return the summed squared error of the three colour channels.
+
+    With alpha, the error is the mean of that on black and that on white.
+    """
+    error = 0
+    for row in range(len(pixels)):
+        pixel, color = pixels[row], palette[indices[row]]
+        counts[indices[row]] += 1
+        if len(pixel) == 3:
+            for channel in range(3):
+                step = int64(pixel[channel]) - int64(color[channel])
+                error += 2 * 255**2 * step * step
+        else:
+            was, now = int64(pixel[3]), int64(color[3])
+            for channel in range(3):
+                on_black = int64(pixel[channel]) * was - int64(color[channel]) * now
+                on_white = on_black - 255 * (was - now)
+                error += on_black * on_black + on_white * on_white
+    return (error + 255**2) // (2 * 255**2)

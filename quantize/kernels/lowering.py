@@ -1,0 +1,194 @@
+"""The functions of `simd` as LLVM vector instructions.
+
+numba's own vectoriser gives up on nearest-centre searches, and is slower to compile.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
+
+from quantize.kernels import simd
+from quantize.kernels.simd import LANES
+
+INDEX = ir.IntType(32)
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(LanesType)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+MASK = LanesType(types.boolean)
+
+
+def _define(
+    function: Any, returns: Callable[..., Any], build: Callable[..., Any], *accepted: Any
+) -> None:
+    """Declare that `function` takes the `accepted` classes of types, and how to emit it."""
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, kinds: Any, _keywords: Any) -> Any:
+            if len(kinds) == len(accepted) and all(map(isinstance, kinds, accepted)):
+                return returns(*kinds)(*kinds)
+            return None
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return build(_Emitter(context, builder), *zip(values, signature.args, strict=True))
+
+    infer_global(function)(Template)
+    lower_builtin(function, *accepted)(emit)
+
+
+class _Emitter:
+    """Emits instructions. An operand is a pair of an LLVM value and its numba type."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.builder = context, builder
+
+    def lanes(self, operand: Any, dtype: Any) -> Any:
+        """Lanes or a scalar, as lanes of `dtype`."""
+        value, kind = operand
+        wanted = self.context.get_value_type(LanesType(dtype))
+        if not isinstance(kind, LanesType):
+            scalar = self.context.cast(self.builder, value, kind, dtype)
+            return self._pick(
+                self.builder.insert_element(wanted(None), scalar, INDEX(0)), [0] * LANES
+            )
+        if value.type == wanted:
+            return value
+        return getattr(self.builder, _conversion(kind.dtype, dtype))(value, wanted)
+
+    def load(self, array: Any, offset: Any) -> Any:
+        return self.builder.load(self._address(array, offset), align=1)
+
+    def store(self, array: Any, offset: Any, lanes: Any) -> Any:
+        self.builder.store(self.lanes(lanes, array[1].dtype), self._address(array, offset), align=1)
+        return self.context.get_dummy_value()
+
+    def combine(self, name: str, a: Any, b: Any, dtype: Any) -> Any:
+        """Apply an operation, named by its integer instruction or comparison sign."""
+        is_float = isinstance(dtype, types.Float)
+        if name in ("min", "max"):
+            first = self.combine("<", *((a, b) if name == "min" else (b, a)), dtype)
+            return self.builder.select(first, a, b)
+        if name in ("<", "<=", "==", "!="):
+            compare = "fcmp_ordered" if is_float else "icmp_" + "un" * (not dtype.signed) + "signed"
+            return getattr(self.builder, compare)(name, a, b)
+        return getattr(self.builder, "f" * is_float + name)(a, b)
+
+    def reduce(self, name: str, operand: Any) -> Any:
+        value, kind = operand
+        while (half := value.type.count // 2) > 0:
+            low, high = (self._pick(value, list(range(at, at + half))) for at in (0, half))
+            value = self.combine(name, low, high, kind.dtype)
+        return self.builder.extract_element(value, INDEX(0))
+
+    def sqrt(self, lanes: Any) -> Any:
+        value, kind = lanes
+        name = f"llvm.sqrt.v{LANES}f{kind.dtype.bitwidth}"
+        signature = ir.FunctionType(value.type, [value.type])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, [value])
+
+    def bits(self, mask: Any) -> Any:
+        return self.builder.zext(self.builder.bitcast(mask[0], ir.IntType(LANES)), ir.IntType(64))
+
+    def lowest_bit(self, number: Any) -> Any:
+        return self.builder.cttz(
+            self.context.cast(self.builder, *number, types.int64), cgutils.true_bit
+        )
+
+    def _pick(self, value: Any, lanes: list[int]) -> Any:
+        return self.builder.shuffle_vector(value, value, ir.VectorType(INDEX, len(lanes))(lanes))
+
+    def _address(self, array: Any, offset: Any) -> Any:
+        data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
+        first = self.builder.gep(data, [self.context.cast(self.builder, *offset, types.intp)])
+        lanes = self.context.get_value_type(LanesType(array[1].dtype))
+        return self.builder.bitcast(first, lanes.as_pointer())
+
+
+def _conversion(source: Any, target: Any) -> str:
+    widens = target.bitwidth > source.bitwidth
+    if isinstance(source, types.Float):
+        if isinstance(target, types.Float):
+            return "fpext" if widens else "fptrunc"
+        return "fptosi" if target.signed else "fptoui"
+    if isinstance(target, types.Float):
+        return "sitofp" if source.signed else "uitofp"
+    return ("sext" if source.signed else "zext") if widens else "trunc"
+
+
+def _define_binary(function: Any, name: str, compares: bool = False) -> None:
+    def lanes_type(a: Any, b: Any) -> Any:
+        return a if isinstance(a, LanesType) else b
+
+    def build(emitter: _Emitter, a: Any, b: Any) -> Any:
+        dtype = lanes_type(a[1], b[1]).dtype
+        return emitter.combine(name, emitter.lanes(a, dtype), emitter.lanes(b, dtype), dtype)
+
+    for accepted in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
+        _define(function, (lambda *_: MASK) if compares else lanes_type, build, *accepted)
+
+
+def _define_reduction(function: Any, name: str) -> None:
+    _define(function, lambda lanes: lanes.dtype, lambda e, lanes: e.reduce(name, lanes), LanesType)
+
+
+def _define_all() -> None:
+    binary = {
+        "add": (operator.add, operator.iadd),
+        "sub": (operator.sub, operator.isub),
+        "mul": (operator.mul, operator.imul),
+        "div": (operator.truediv,),
+        "and_": (operator.and_,),
+        "or_": (operator.or_,),
+        "min": (simd.minimum,),
+        "max": (simd.maximum,),
+    }
+    for name, functions in binary.items():
+        for function in functions:
+            _define_binary(function, name)
+    signs = {"<": operator.lt, "<=": operator.le, "==": operator.eq, "!=": operator.ne}
+    for sign, comparison in signs.items():
+        _define_binary(comparison, sign, compares=True)
+    for name, reduction in {"min": simd.smallest, "max": simd.largest, "add": simd.total}.items():
+        _define_reduction(reduction, name)
+
+    array, integer = types.Array, types.Integer
+    _define(simd.load, lambda source, _: LanesType(source.dtype), _Emitter.load, array, integer)
+    _define(simd.store, lambda *_: types.void, _Emitter.store, array, integer, LanesType)
+    _define(simd.sqrt, lambda lanes: lanes, _Emitter.sqrt, LanesType)
+    _define(simd.bits, lambda _: types.int64, _Emitter.bits, LanesType)
+    _define(simd.lowest_bit, lambda _: types.int64, _Emitter.lowest_bit, integer)
+    for caster, source in ((simd.splat, types.Number), (simd.convert, LanesType)):
+        _define(
+            caster,
+            lambda _, like: LanesType(like.dtype),
+            lambda e, value, like: e.lanes(value, like[1].dtype),
+            *(source, array),
+        )
+    for chosen in (LanesType, types.Number):
+        _define(
+            simd.where,
+            lambda _mask, _chosen, otherwise: otherwise,
+            lambda e, mask, a, b: e.builder.select(mask[0], e.lanes(a, b[1].dtype), b[0]),
+            *(LanesType, chosen, LanesType),
+        )
+
+
+_define_all()

@@ -1,0 +1,133 @@
+"""The nearest-centre search, and the sums that give each cluster its next centre.
+
+Distances are sums of squared differences, taken in the centres' type and never by dot product,
+so they stay accurate far from the origin and round alike on every processor.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quantize.kernels import simd
+from quantize.kernels.native import Array, float64, helper, kernel, uint32
+from quantize.kernels.simd import LANES, Lanes
+
+BLOCK = 4 * LANES
+
+
+class Blocks(NamedTuple):
+    """Points in blocks, each stored column by column and padded with its last point."""
+
+    values: Array  # (blocks, dimensions, BLOCK)
+    boxes: Array  # (blocks, dimensions, 2): the lowest and highest value
+
+
+class Search(NamedTuple):
+    """Centres laid out for searching, and one thread's scratch space."""
+
+    centers: Array  # (k, dimensions)
+    columns: Array  # (dimensions, k rounded up to whole lanes), padded with infinity
+    gaps: Array  # scratch, one for each padded centre
+    candidates: Array  # scratch, int32, likewise
+
+
+@kernel
+def pack_blocks(points: Array, blocks: Blocks) -> None:
+    """Fill `blocks` from rows of points."""
+    values, boxes = blocks
+    count, dimensions = points.shape
+    for block in range(len(values)):
+        rows = points[block * BLOCK :]
+        filled = min(BLOCK, count - block * BLOCK)
+        for axis in range(dimensions):
+            column = values[block, axis]
+            for row in range(filled):
+                column[row] = rows[row, axis]
+            for row in range(filled, BLOCK):
+                column[row] = column[filled - 1]
+            low = high = simd.load(column, 0)
+            for offset in range(LANES, BLOCK, LANES):
+                lanes = simd.load(column, offset)
+                low, high = simd.minimum(low, lanes), simd.maximum(high, lanes)
+            boxes[block, axis, 0], boxes[block, axis, 1] = simd.smallest(low), simd.largest(high)
+
+
+@helper
+def _list_candidates(box: Array, search: Search) -> int:
+    """List, in order, the centres that could be nearest to some point in the box."""
+    _, columns, gaps, candidates = search
+    width = columns.shape[1]
+    reach = simd.splat(np.inf, columns)
+    for first in range(0, width, LANES):
+        nearest = furthest = simd.splat(0, columns)
+        for axis in range(len(box)):
+            centers = simd.load(columns, axis * width + first)
+            below, above = box[axis, 0] - centers, centers - box[axis, 1]
+            near, far = simd.maximum(simd.maximum(below, above), 0), simd.minimum(below, above)
+            nearest, furthest = nearest + near * near, furthest + far * far
+        simd.store(gaps, first, nearest)
+        reach = simd.minimum(reach, furthest)
+    # One centre is within this reach of the whole box, so none beyond it can win.
+    limit = simd.smallest(reach)
+    count = 0
+    for first in range(0, width, LANES):
+        found = simd.bits(simd.load(gaps, first) <= limit)
+        while found:
+            candidates[count] = first + simd.lowest_bit(found)
+            count += 1
+            found &= found - 1
+    return min(count, len(search.centers))
+
+
+@helper
+def _add_square(total: Lanes, column: Array, part: int, center: Array, axis: int) -> Lanes:
+    step = simd.convert(simd.load(column, part * LANES), center) - center[axis]
+    return total + step * step
+
+
+@helper
+def _keep_nearer(best: tuple[Lanes, Lanes], distance: Lanes, label: int) -> tuple[Lanes, Lanes]:
+    return simd.minimum(distance, best[0]), simd.where(distance < best[0], label, best[1])
+
+
+@kernel
+def assign_blocks(blocks: Blocks, search: Search, labels: Array, distances: Array) -> None:
+    """Write each point's nearest centre, the lowest on a tie, and its squared distance."""
+    for block in range(len(blocks.values)):
+        values = blocks.values[block]
+        zero = simd.splat(0, search.centers)
+        # Four independent sets of lanes keep the processor's pipelines full.
+        a = b = c = d = zero + np.inf, simd.splat(0, labels)
+        for position in range(_list_candidates(blocks.boxes[block], search)):
+            label = search.candidates[position]
+            center = search.centers[uint32(label)]
+            to_a = to_b = to_c = to_d = zero
+            for axis in range(len(values)):
+                column = values[axis]
+                to_a = _add_square(to_a, column, 0, center, axis)
+                to_b = _add_square(to_b, column, 1, center, axis)
+                to_c = _add_square(to_c, column, 2, center, axis)
+                to_d = _add_square(to_d, column, 3, center, axis)
+            a, b = _keep_nearer(a, to_a, label), _keep_nearer(b, to_b, label)
+            c, d = _keep_nearer(c, to_c, label), _keep_nearer(d, to_d, label)
+        for part, best in enumerate((a, b, c, d)):
+            simd.store(distances, block * BLOCK + part * LANES, best[0])
+            simd.store(labels, block * BLOCK + part * LANES, best[1])
+
+
+@kernel
+def add_up_clusters(
+    values: Array, weights: Array, labels: Array, distances: Array, totals: Array
+) -> None:
+    """Add each point to its cluster's row of `totals`: weighted sums, then weight, then error."""
+    dimensions = values.shape[1]
+    for block in range(len(values)):
+        columns = values[block]
+        for row in range(BLOCK):
+            point = block * BLOCK + row
+            weight = float64(weights[point])
+            cluster = totals[uint32(labels[point])]
+            for axis in range(dimensions):
+                cluster[axis] += weight * columns[axis, row]
+            cluster[dimensions] += weight
+            cluster[dimensions + 1] += weight * distances[point]

@@ -1,0 +1,76 @@
+"""Sixteen numbers at a time.
+
+These numpy bodies define what each operation means and let a kernel run as plain Python.
+`lowering` compiles them, and the operators + - * / < <= == != & |, to vector instructions.
+A scalar operand takes the type of the lanes beside it.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from quantize.kernels.native import Array
+
+LANES = 16
+Lanes = Any
+
+
+def load(array: Array, offset: int) -> Lanes:
+    """The numbers from `offset` on, counted through the flattened array."""
+    return array.reshape(-1)[offset : offset + LANES].copy()
+
+
+def store(array: Array, offset: int, lanes: Lanes) -> None:
+    """Write lanes at a flat offset, converted to the array's type."""
+    array.reshape(-1)[offset : offset + LANES] = lanes
+
+
+def splat(value: Any, like: Array) -> Lanes:
+    """One number in every lane, in the type of the array `like`."""
+    return np.full(LANES, value, like.dtype)
+
+
+def convert(lanes: Lanes, like: Array) -> Lanes:
+    """The same numbers in the type of the array `like`."""
+    return lanes.astype(like.dtype)
+
+
+def where(mask: Lanes, chosen: Any, otherwise: Lanes) -> Lanes:
+    return np.where(mask, chosen, otherwise).astype(otherwise.dtype)
+
+
+def minimum(a: Lanes, b: Any) -> Lanes:
+    return np.minimum(a, b)
+
+
+def maximum(a: Lanes, b: Any) -> Lanes:
+    return np.maximum(a, b)
+
+
+def sqrt(lanes: Lanes) -> Lanes:
+    return np.sqrt(lanes)
+
+
+def smallest(lanes: Lanes) -> Any:
+    return lanes.min()
+
+
+def largest(lanes: Lanes) -> Any:
+    return lanes.max()
+
+
+def total(lanes: Lanes) -> Any:
+    """The sum, taken by adding halves so that every processor rounds alike."""
+    while len(lanes) > 1:
+        lanes = np.add(*np.split(lanes, 2))
+    return lanes[0]
+
+
+def bits(mask: Lanes) -> int:
+    """A comparison's outcome as a number whose bit i is lane i."""
+    return int(mask @ (1 << np.arange(LANES)))
+
+
+def lowest_bit(number: int) -> int:
+    """The position of the lowest set bit of a number that is not zero."""
+    return (int(number) & -int(number)).bit_length() - 1
