@@ -9,20 +9,28 @@ if TYPE_CHECKING:
     from quantize.cluster.fit import kmeans
     from quantize.cluster.result import Clustering
     from quantize.image.comparison import Comparison, compare
+    from quantize.image.compression import compress
     from quantize.image.indexed import IndexedImage
+    from quantize.image.main_colors import extract_palette
+    from quantize.image.pack import Compressed
+    from quantize.image.palette_files import Palette
     from quantize.image.segmentation import Segmentation, segment
 
 __version__ = "0.1.0"
 __all__ = [
     "Clustering",
     "Comparison",
+    "Compressed",
     "IndexedImage",
     "InputError",
     "OptionError",
     "OutputError",
+    "Palette",
     "QuantizeError",
     "Segmentation",
     "compare",
+    "compress",
+    "extract_palette",
     "kmeans",
     "segment",
 ]
@@ -30,9 +38,13 @@ __all__ = [
 _MODULES = {
     "Clustering": "cluster.result",
     "Comparison": "image.comparison",
+    "Compressed": "image.pack",
     "IndexedImage": "image.indexed",
+    "Palette": "image.palette_files",
     "Segmentation": "image.segmentation",
     "compare": "image.comparison",
+    "compress": "image.compression",
+    "extract_palette": "image.main_colors",
     "kmeans": "cluster.fit",
     "segment": "image.segmentation",
 }

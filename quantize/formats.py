@@ -17,6 +17,8 @@ WRITABLE = {
     ".jpeg": "jpeg",
     ".avif": "avif",
 }
+PALETTE_FORMATS = ("png", "gif", "webp")
+PALETTE_SUFFIXES = ("json", "css", "gpl", "png")
 READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})
 
 

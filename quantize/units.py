@@ -1,4 +1,21 @@
-"""Numbers in words."""
+"""Numbers in words, and back."""
+
+import re
+from decimal import Decimal
+
+from quantize.errors import OptionError, require_whole
+
+SIZE = re.compile(r"\s*(\d{1,15}(?:\.\d{1,9})?|\.\d{1,9})\s*(?:([kmg])(i)?)?b?\s*", re.I)
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes from a number or a text such as 60kB, 1.5 MB or 64KiB."""
+    if not isinstance(size, str):
+        return require_whole("the size", size, 1)
+    if not (match := SIZE.fullmatch(size)):
+        raise OptionError(f"{size!r} is no size; write it like 60kB, 1.5MB or 20000")
+    unit = (1024 if match[3] else 1000) ** " kmg".index((match[2] or " ").lower())
+    return require_whole("the size in bytes", int(Decimal(match[1]) * unit), 1)
 
 
 def format_bytes(size: float) -> str:

@@ -14,7 +14,7 @@ from quantize.files import PathLike
 from quantize.formats import READABLE
 
 # What the verbs add to a picture's name when they write beside it.
-OUTPUT_NAME = re.compile(r"(.+?)(-k\d+|-compressed|-compare)(-[a-z]+\d*)?")
+OUTPUT_NAME = re.compile(r"(.+?)(-k\d+|-compressed|-palette|-compare)(-[a-z]+\d*)?")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Naming:
     suffix: str = ".png"
     mark: str = ""  # added to the stem when outputs lie among the inputs
     tags: tuple[str, ...] = ("",)  # one for each output, between the stem and its suffix
+    writes_beside: bool = True  # False if no new file is made, so none can be met again
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Plan:
 
     def _targets(self, sources: list[Path], destination: Path) -> Iterator[Target]:
         naming, mark, taken = self._naming, "", set[str]()
-        if self._lies_among_inputs(destination, sources):
+        if naming.writes_beside and self._lies_among_inputs(destination, sources):
             names = {name for source in sources for name in (source.stem, source.name)}
             matches = ((source, OUTPUT_NAME.fullmatch(source.stem)) for source in sources)
             fresh = [source for source, match in matches if not (match and match[1] in names)]

@@ -1,6 +1,5 @@
 """`quantize compare`."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -39,6 +38,7 @@ def compare(
       quantize compare photo.png photo-k16.png photo.jpg -o sheet.png
     """
     from quantize.image.comparison import Comparer, describe_difference
+    from quantize.image.quality import error_figures
 
     plan = Plan([original], output, Naming(tags=("-compare",)))
     check_output_format(plan.output_file, None)
@@ -57,7 +57,7 @@ def compare(
             failures += 1
             continue
         size = Path(result).stat().st_size
-        figures = asdict(difference) | ({"psnr": None} if math.isinf(difference.psnr) else {})
+        figures = asdict(difference) | error_figures(difference.mse)
         console.record({"input": result, "status": "done", "bytes": size, **figures})
         if not console.as_json:
             click.echo(

@@ -5,7 +5,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 import click
@@ -34,17 +34,22 @@ class Console:
     quiet: bool = False
 
     def __post_init__(self) -> None:
-        self._write: Callable[[str], None] = lambda line: click.echo(line, err=True)
+        self._pause: Callable[[], AbstractContextManager[object]] = nullcontext
         logging.getLogger("quantize").disabled = self.quiet
 
     def note(self, text: str) -> None:
         if not self.quiet:
             self._write(printable(text))
 
+    def result(self, text: str) -> None:
+        """Print on standard output, above any progress bar."""
+        with self._pause():
+            click.echo(text)
+
     def record(self, record: Record) -> None:
         """Print a record as JSON if asked to, and name a failure in any case."""
         if self.as_json:
-            click.echo(json.dumps(record, allow_nan=False))
+            self.result(json.dumps(record, allow_nan=False))
         if record["status"] == "failed":
             self._write(printable(f"Error: {record['input']}: {record['error']}"))
 
@@ -82,10 +87,10 @@ class Console:
             return
         from tqdm import tqdm
 
-        plain = self._write
         with tqdm(total=total, unit=unit, leave=False) as bar:
-            self._write = lambda line: bar.write(line, file=sys.stderr)
-            try:
-                yield bar.update
-            finally:
-                self._write = plain
+            self._pause = bar.external_write_mode
+            yield bar.update
+
+    def _write(self, line: str) -> None:
+        with self._pause():
+            click.echo(line, err=True)

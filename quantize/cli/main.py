@@ -11,7 +11,9 @@ import click
 from quantize import __version__
 from quantize.batch.run import describe_failure
 from quantize.cli.compare import compare
+from quantize.cli.compress import compress
 from quantize.cli.console import NoteHandler, printable
+from quantize.cli.palette import palette
 from quantize.cli.segment import segment
 from quantize.errors import OptionError
 
@@ -37,7 +39,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[segment, compare],
+    commands=[segment, compress, palette, compare],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="quantize")

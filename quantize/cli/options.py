@@ -65,6 +65,13 @@ def _pixel_count(text: str) -> int:
     return int(float(match[1]) * (1e6 if match[2] else 1))
 
 
+def refuse_together(name: str, is_given: object, others: dict[str, object]) -> None:
+    """Raise a usage error if an option is given with any of the others."""
+    for other, value in others.items():
+        if is_given and value:
+            raise click.UsageError(f"{name} cannot be used with {other}")
+
+
 def output(help: str) -> Callable[[Verb], Verb]:
     return click.option("-o", "--output", type=click.Path(readable=False), help=help)
 

@@ -26,10 +26,15 @@ def changed_patch(frame: Array, before: Array | None, align: int = 1) -> Patch:
     if before is None:
         return Patch(0, 0, frame, np.broadcast_to(True, frame.shape))
     changed = frame != before
-    rows, columns = (np.flatnonzero(changed.any(axis=axis)).tolist() or [0] for axis in (1, 0))
-    top, left = rows[0] // align * align, columns[0] // align * align
-    window = np.s_[top : rows[-1] + 1, left : columns[-1] + 1]
-    return Patch(left, top, frame[window], changed[window])
+    window = changed_window(changed, align)
+    return Patch(window[1].start, window[0].start, frame[window], changed[window])
+
+
+def changed_window(changed: Array, align: int) -> tuple[slice, slice]:
+    """The rows and columns that hold every change, from a multiple of `align`; never empty."""
+    found = (np.flatnonzero(changed.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+    rows, columns = (slice(at[0] // align * align, at[-1] + 1) for at in found)
+    return rows, columns
 
 
 def clear_index(palette: Array) -> int | None:

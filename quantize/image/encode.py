@@ -10,7 +10,7 @@ from quantize.errors import OutputError
 from quantize.formats import WRITABLE
 from quantize.image.gif import encode_gif
 from quantize.image.picture import Display
-from quantize.image.png import DEFAULT_LEVEL, encode_png
+from quantize.image.png import Coding, encode_png
 from quantize.image.profile import ColorProfile
 from quantize.image.webp import encode_webp
 from quantize.kernels.native import Array
@@ -26,19 +26,20 @@ PILLOW_OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def encode(
-    palette: Array, frames: Array, display: Display, file_format: str, level: int = DEFAULT_LEVEL
+    palette: Array, frames: Array, display: Display, file_format: str, coding: Coding | None = None
 ) -> bytes:
-    """`level`, from 1 to 12, is how hard the lossless coder tries."""
-    _check_fits(palette, len(frames), display, file_format)
+    """The content of the file."""
+    coding = coding or Coding()
+    check_fits(palette, len(frames), display, file_format)
     if file_format == "png":
-        return encode_png(palette, frames, display, level)
+        return encode_png(palette, frames, display, coding)
     if not (display.profile.icc and file_format in HOLDS_ICC):
         palette = display.profile.to_srgb(palette)
         display = replace(display, profile=ColorProfile())
     if file_format == "gif":
         return encode_gif(palette, frames, display)
     if file_format == "webp":
-        return encode_webp(palette, frames, display, level)
+        return encode_webp(palette, frames, display, coding.level)
     return _encode_with_pillow(palette, frames, display, file_format)
 
 
@@ -51,7 +52,7 @@ def pillow_image(palette: Array, indices: Array) -> Image.Image:
     return image
 
 
-def _check_fits(palette: Array, count: int, display: Display, file_format: str) -> None:
+def check_fits(palette: Array, count: int, display: Display, file_format: str) -> None:
     name = file_format.upper()
     if file_format not in WRITABLE.values():
         raise OutputError(f"cannot write {name}; choose from {', '.join(WRITABLE)}")

@@ -1,6 +1,6 @@
 """A decoded picture, and what must travel with its pixels."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from quantize.image.profile import ColorProfile
 from quantize.kernels.native import Array
@@ -15,12 +15,22 @@ class Animation:
 
 
 @dataclass(frozen=True)
+class Tags:
+    """Camera, location and other notes. They are read only when they are to be kept."""
+
+    exif: bytes = b""  # from its TIFF header on
+    xmp: bytes = b""
+    texts: tuple[tuple[str, bytes], ...] = ()  # PNG's keywords, with UTF-8 text
+
+
+@dataclass(frozen=True)
 class Display:
     """How pixels are meant to be shown. Several frames without an animation are pages."""
 
     profile: ColorProfile = field(default_factory=ColorProfile)
     animation: Animation | None = None
     dpi: tuple[float, float] | None = None
+    tags: Tags = Tags()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +45,11 @@ class Picture:
     def pixels(self) -> Array:
         """One row for each pixel of each frame."""
         return self.frames.reshape(-1, self.frames.shape[3])
+
+    def in_srgb(self) -> "Picture":
+        """The picture as a colour-managed viewer shows it."""
+        display = replace(self.display, profile=ColorProfile())
+        return Picture(self.display.profile.to_srgb(self.frames), display, self.file_format)
 
     @property
     def has_alpha(self) -> bool:

@@ -1,58 +1,92 @@
 """Write palette PNG and APNG, and walk a PNG's chunks."""
 
 import struct
+import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import IO
 
 import deflate
 import numpy as np
 
-from quantize.image.changes import changed_patch
+from quantize.image.changes import changed_patch, clear_index
 from quantize.image.picture import Display
 from quantize.kernels.native import Array
-from quantize.parallel import ordered_map
+from quantize.parallel import ordered_map, spans
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 TRUE_COLOR, PALETTE, TRUE_COLOR_ALPHA = 2, 3, 6
 INCHES_PER_METRE = 1 / 0.0254
-DEFAULT_LEVEL = 6
+NO_FILTER, LEFT, ABOVE, AVERAGE, PAETH = range(5)
+STRIP_ROWS = 64
 
 
-def encode_png(palette: Array, frames: Array, display: Display, level: int) -> bytes:
+@dataclass(frozen=True)
+class Coding:
+    """Choices that change a file's size but not its picture."""
+
+    level: int = 6  # how hard the lossless coder tries, from 1 to 12
+    row_filter: int = NO_FILTER
+    whole_bytes: bool = False  # 8 bits an index, even where fewer would do
+
+
+def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) -> bytes:
     """The smallest bit depth that holds the palette; true colour above 256 colours."""
     count, height, width = frames.shape
-    is_indexed = len(palette) <= 256
-    depth = bit_depth(len(palette))
-    kind = PALETTE if is_indexed else TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA
-    parts = [
-        SIGNATURE,
-        chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0)),
-    ]
-    parts += _display_chunks(display)
-    if is_indexed:
-        parts.append(chunk(b"PLTE", palette[:, :3].tobytes()))
-        if alphas := palette[:, 3:].tobytes().rstrip(b"\xff"):
-            parts.append(chunk(b"tRNS", alphas))
-
-    def pack_frame(number: int) -> tuple[bytes, bytes]:
-        patch = changed_patch(frames[number], frames[number - 1] if number else None)
-        samples = patch.indices if is_indexed else palette[patch.indices]
-        box = struct.pack(">4I", *patch.indices.shape[::-1], patch.left, patch.top)
-        return box, deflate.zlib_compress(scanlines(samples, depth), level)
-
+    depth = 8 if coding.whole_bytes else bit_depth(len(palette))
+    if len(palette) > 256:
+        kind, tables = TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA, []
+    else:
+        if count > 1 and clear_index(palette) is None and len(palette) < 1 << depth:
+            opaque = np.pad(palette, [(0, 0), (0, 4 - palette.shape[1])], constant_values=255)
+            palette = np.pad(opaque, [(0, 1), (0, 0)])  # Lets frames skip what does not change.
+        alphas = palette[:, 3:].tobytes().rstrip(b"\xff")
+        kind = PALETTE
+        tables = [chunk(b"PLTE", palette[:, :3].tobytes()), chunk(b"tRNS", alphas) * bool(alphas)]
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
+    parts = [SIGNATURE, header, *_display_chunks(display), *tables]
     if display.animation:
         parts.append(chunk(b"acTL", struct.pack(">II", count, display.animation.plays)))
-    for number, (box, stream) in enumerate(ordered_map(pack_frame, range(count))):
+
+    pack = partial(_packed_frame, palette, frames, depth, coding)
+    for number, (box, blend, stream) in enumerate(ordered_map(pack, range(count))):
         if display.animation:
             sequence = struct.pack(">I", max(0, 2 * number - 1))
             timing = _seconds(display.animation.delays[number])
-            parts.append(chunk(b"fcTL", sequence + box + timing + bytes(2)))
+            parts.append(chunk(b"fcTL", sequence + box + timing + bytes([0, blend])))
         if number:
             parts.append(chunk(b"fdAT", struct.pack(">I", 2 * number) + stream))
         else:
             parts.append(chunk(b"IDAT", stream))
     return b"".join([*parts, chunk(b"IEND", b"")])
+
+
+def _packed_frame(
+    palette: Array, frames: Array, depth: int, coding: Coding, number: int
+) -> tuple[bytes, bool, bytes]:
+    """A frame's rectangle, whether it is blended over the last frame, and its zlib stream."""
+    patch = changed_patch(frames[number], frames[number - 1] if number else None)
+    box = struct.pack(">4I", *patch.indices.shape[::-1], patch.left, patch.top)
+    if len(palette) > 256:
+        # A strip at a time, because true colour is three or four times the size of the indices.
+        packer, strips = zlib.compressobj(4), spans(len(patch.indices), STRIP_ROWS)
+        rows = (scanlines(palette.take(patch.indices[strip], axis=0), 8) for strip in strips)
+        return box, False, b"".join(packer.compress(row.data) for row in rows) + packer.flush()
+    choices = [(False, patch.indices)]
+    clear = clear_index(palette)
+    if number and clear is not None and (palette[patch.indices[patch.changed], 3] == 255).all():
+        choices.append((True, patch.see_through(clear)))
+    streams = [(blend, deflated(indices, depth, coding)) for blend, indices in choices]
+    return box, *min(streams, key=lambda stream: len(stream[1]))
+
+
+def deflated(indices: Array, depth: int, coding: Coding) -> bytes:
+    rows = scanlines(indices, depth)
+    if coding.row_filter:
+        _apply_filter(rows, coding.row_filter)
+    return deflate.zlib_compress(rows, coding.level)
 
 
 def bit_depth(colors: int) -> int:
@@ -68,6 +102,24 @@ def scanlines(samples: Array, depth: int) -> Array:
         part, shift = samples[:, place::per_byte], 8 - depth * (place + 1)
         rows[:, 1 : 1 + part.shape[1]] |= part * np.uint8(1 << shift) if shift else part
     return rows
+
+
+def _apply_filter(rows: Array, row_filter: int) -> None:
+    """Subtract each byte's prediction, from the bottom up so that its sources are still whole."""
+    for strip in reversed(spans(len(rows), STRIP_ROWS)):
+        top = rows[strip.start - 1] if strip.start else np.zeros_like(rows[0])
+        known = np.vstack([top, rows[strip]]).astype(np.int16)
+        left, above, corner = known[1:, :-1], known[:-1, 1:], known[:-1, :-1]
+        if row_filter == PAETH:
+            to_left, to_above, to_corner = (
+                np.abs(left + above - corner - near) for near in (left, above, corner)
+            )
+            guess = np.where(to_above <= to_corner, above, corner)
+            guess = np.where((to_left <= to_above) & (to_left <= to_corner), left, guess)
+        else:
+            guess = {LEFT: left, ABOVE: above, AVERAGE: (left + above) >> 1}[row_filter]
+        rows[strip, 1:] -= guess.astype(np.uint8)
+    rows[:, 0] = row_filter
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:
@@ -91,6 +143,11 @@ def _display_chunks(display: Display) -> Iterator[bytes]:
     if display.dpi:
         per_metre = (round(dots * INCHES_PER_METRE) for dots in display.dpi)
         yield chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+    if display.tags.exif:
+        yield chunk(b"eXIf", display.tags.exif)
+    xmp = [("XML:com.adobe.xmp", display.tags.xmp)] * bool(display.tags.xmp)
+    for keyword, text in [*display.tags.texts, *xmp]:
+        yield chunk(b"iTXt", keyword.encode("latin-1") + bytes(5) + text)
 
 
 def _seconds(milliseconds: float) -> bytes:

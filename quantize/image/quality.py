@@ -30,6 +30,11 @@ def psnr(mse: float) -> float:
     return 10 * math.log10(255**2 / mse) if mse else math.inf
 
 
+def error_figures(mse: float) -> dict[str, float | None]:
+    """For JSON, which has no infinity."""
+    return {"mse": mse, "psnr": psnr(mse) if mse else None}
+
+
 def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
     """The figures over all frames, and the first frame's colour difference at each pixel."""
     if original.frames.shape[:3] != result.frames.shape[:3]:
@@ -44,7 +49,8 @@ def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
         wider = slice(max(0, rows.start - halo), min(height, rows.stop + halo))
         own = slice(rows.start - wider.start, rows.stop - wider.start)
         shown = [p.display.profile.to_srgb(p.frames[frame, wider]) for p in (original, result)]
-        sums, delta_e = np.zeros(3), np.zeros((1, 1), np.float32)
+        sums = np.zeros(3)
+        delta_e: Array = np.zeros((1, 1), np.float32)
         for background in backgrounds:
             a, b = (_flattened(pixels, background) for pixels in shown)
             sums[0] += np.square(a[own] - b[own].astype(np.float32)).sum(dtype=float) / 3

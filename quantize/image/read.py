@@ -16,10 +16,11 @@ from quantize.errors import InputError, QuantizeError
 from quantize.files import PathLike
 from quantize.image.decode import frame_numbers, frames_of, open_image, pillow_limit
 from quantize.image.indexed import IndexedImage
-from quantize.image.picture import Animation, Display, Picture
+from quantize.image.picture import Animation, Display, Picture, Tags
 from quantize.image.png import read_chunks
 from quantize.image.profile import PNG_UNIT, ColorProfile, icc_space
 from quantize.image.samples import array_to_color, image_to_color
+from quantize.image.tags import tags_of
 from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS
 from quantize.parallel import spans
@@ -30,7 +31,9 @@ ImageLike = PathLike | bytes | Image.Image | Array | Picture | IndexedImage
 STRIP_PIXELS = 1 << 17
 
 
-def read_picture(image: ImageLike, max_pixels: int = MAX_PIXELS) -> Picture:
+def read_picture(
+    image: ImageLike, max_pixels: int = MAX_PIXELS, keep_tags: bool = False
+) -> Picture:
     """Decode every frame, upright. All frames together may hold at most `max_pixels`."""
     if isinstance(image, Picture):
         return image
@@ -41,10 +44,10 @@ def read_picture(image: ImageLike, max_pixels: int = MAX_PIXELS) -> Picture:
             _explaining_faults(max_pixels),
             io.BytesIO(image) if isinstance(image, bytes) else Path(image).open("rb") as stream,
         ):
-            return _from_image(open_image(stream), max_pixels)
+            return _from_image(open_image(stream), max_pixels, keep_tags)
     if isinstance(image, Image.Image):
         with _explaining_faults(max_pixels), _keeping_position(image):
-            return _from_image(image, max_pixels)
+            return _from_image(image, max_pixels, keep_tags)
     return _from_array(np.asarray(image), max_pixels)
 
 
@@ -86,7 +89,7 @@ def _from_array(array: Array, max_pixels: int) -> Picture:
     return Picture(_without_needless_alpha(np.ascontiguousarray(array)[None]))
 
 
-def _from_image(image: Image.Image, max_pixels: int) -> Picture:
+def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture:
     _check_size(1, *image.size, max_pixels)
     profile, numbers = _profile(image), frame_numbers(image)
     frames: list[Array] = []
@@ -99,7 +102,7 @@ def _from_image(image: Image.Image, max_pixels: int) -> Picture:
             raise InputError(f"its {len(numbers)} pages differ in size; save each as its own file")
     is_animation = len(frames) > 1 and image.format in ("GIF", "PNG", "WEBP", "AVIF")
     animation = Animation(tuple(delays), _plays(image)) if is_animation else None
-    display = Display(profile, animation, _dpi(image))
+    display = Display(profile, animation, _dpi(image), tags_of(image) if keep_tags else Tags())
     return Picture(_without_needless_alpha(_stacked(frames)), display, image.format)
 
 

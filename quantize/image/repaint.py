@@ -18,7 +18,9 @@ CELL_BITS = 5
 SPREAD_BITS = np.array([int(f"{byte >> 8 - CELL_BITS:b}", 8) for byte in range(256)], np.uint32)
 
 
-def nearest_indices(pixels: Array, palette: Array, space: ColorSpace) -> Array:
+def nearest_indices(
+    pixels: Array, palette: Array, space: ColorSpace, translucent_may_vanish: bool = False
+) -> Array:
     """Indices for rows of pixels. Opaque and fully transparent pixels stay so, if they can."""
     indices = _new_indices(pixels, palette)
     centers = space.points(palette).astype(np.float32)
@@ -26,6 +28,9 @@ def nearest_indices(pixels: Array, palette: Array, space: ColorSpace) -> Array:
     visible, opaque, clear = (
         np.flatnonzero(m) for m in (alphas > 0, alphas == OPAQUE, alphas == 0)
     )
+
+    if translucent_may_vanish:
+        visible = np.arange(len(palette))
 
     def repaint(at: slice) -> None:
         batch, found = pixels[at], indices[at]
@@ -68,11 +73,11 @@ def tally(pixels: Array, palette: Array, indices: Array) -> tuple[Array, float]:
 
 
 def _nearest(pixels: Array, centers: Array, space: ColorSpace) -> Array:
-    if len(centers) <= FEW_COLORS:
+    if len(centers) <= FEW_COLORS and space.curve is None:
         return nearest_centers(space.points(pixels), centers)
     grouped, places = np.empty_like(pixels), np.empty(len(pixels), np.int64)
-    sort_by_cell(pixels, SPREAD_BITS, np.zeros(8**CELL_BITS, np.uint32), places, grouped)
-    return nearest_centers(space.points(grouped), centers).take(places)
+    count = sort_by_cell(pixels, SPREAD_BITS, np.zeros(8**CELL_BITS, np.uint32), places, grouped)
+    return nearest_centers(space.points(grouped[:count]), centers).take(places)
 
 
 def _new_indices(pixels: Array, palette: Array) -> Array:

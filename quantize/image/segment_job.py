@@ -1,6 +1,5 @@
 """`segment` as a job in a batch: one file in, its outputs written."""
 
-import math
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from quantize.files import write_bytes
 from quantize.formats import format_of, suffix_for_frames
 from quantize.image.colors import hex_color
 from quantize.image.comparison import describe_error, original_panel
-from quantize.image.quality import psnr
+from quantize.image.quality import error_figures
 from quantize.image.read import read_picture
 from quantize.image.segmentation import Segmentation, segment
 from quantize.image.sheet import draw_sheet, result_panel, save_sheet
@@ -93,13 +92,11 @@ def describe_result(result: Record) -> str:
 
 
 def _figures(result: Segmentation) -> Record:
-    decibels = psnr(result.mse)
     return {
         "k": result.k,
         "passes": result.n_iter,
         "stop_reason": result.stop_reason,
-        "mse": result.mse,
-        "psnr": decibels if math.isfinite(decibels) else None,
+        **error_figures(result.mse),
         "palette": [hex_color(color) for color in result.palette[: result.k]],
         "shares": result.shares[: result.k].round(6).tolist(),
     }

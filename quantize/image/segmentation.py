@@ -52,7 +52,7 @@ class Segmentation(IndexedImage):
             if suffix == ".npy":
                 np.save(stream, self.label_map())
             else:
-                Image.fromarray(self.label_map()).save(stream, "PNG")
+                Image.fromarray(self.label_map()).save(stream, "PNG", compress_level=2)
 
     def save_table(self, path: PathLike) -> None:
         """Write each cluster's colour, pixels and share as CSV."""

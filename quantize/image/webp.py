@@ -2,7 +2,6 @@
 
 import io
 import struct
-from collections.abc import Iterator
 
 from PIL import Image
 
@@ -13,7 +12,7 @@ from quantize.kernels.native import Array
 from quantize.parallel import ordered_map
 
 MAX_SIDE = 16383
-HAS_PROFILE, HAS_ALPHA, IS_ANIMATED = 0x20, 0x10, 0x02
+HAS_PROFILE, HAS_ALPHA, HAS_EXIF, HAS_XMP, IS_ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
 REPLACES_PIXELS = b"\x02"
 
 
@@ -21,24 +20,31 @@ def encode_webp(palette: Array, frames: Array, display: Display, level: int) -> 
     count, height, width = frames.shape
     if max(height, width) > MAX_SIDE:
         raise OutputError(f"WebP holds at most {MAX_SIDE} pixels a side")
-    icc, animation = display.profile.icc, display.animation
-    if not animation:
-        return _still(palette[frames[0]], level, icc)
+    icc, animation, tags = display.profile.icc, display.animation, display.tags
 
     def pack_frame(number: int) -> bytes:
         patch = changed_patch(frames[number], frames[number - 1] if number else None, align=2)
+        picture = _lossless_chunk(palette[patch.indices], level)
+        if not animation:
+            return picture
         rows, columns = patch.indices.shape
         delay = min(round(animation.delays[number]), 0xFFFFFF)
         header = _triples(patch.left // 2, patch.top // 2, columns - 1, rows - 1, delay)
-        picture = dict(read_chunks(_still(palette[patch.indices], level)))[b"VP8L"]
-        return chunk(b"ANMF", header + REPLACES_PIXELS + chunk(b"VP8L", picture))
+        return chunk(b"ANMF", header + REPLACES_PIXELS + picture)
 
-    flags = IS_ANIMATED | HAS_PROFILE * bool(icc) | HAS_ALPHA * (palette.shape[1] == 4)
+    pictures = list(ordered_map(pack_frame, range(count)))
+    present = {HAS_PROFILE: icc, HAS_EXIF: tags.exif, HAS_XMP: tags.xmp, IS_ANIMATED: animation}
+    flags = sum(flag for flag, part in present.items() if part)
+    if not flags:
+        return container(pictures)
+    flags |= HAS_ALPHA * (palette.shape[1] == 4)
     return container([
         chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1)),
         chunk(b"ICCP", icc) if icc else b"",
-        chunk(b"ANIM", struct.pack("<IH", 0, min(animation.plays, 0xFFFF))),
-        *ordered_map(pack_frame, range(count)),
+        chunk(b"ANIM", struct.pack("<IH", 0, min(animation.plays, 0xFFFF))) if animation else b"",
+        *pictures,
+        chunk(b"EXIF", tags.exif) if tags.exif else b"",
+        chunk(b"XMP ", tags.xmp) if tags.xmp else b"",
     ])  # fmt: skip
 
 
@@ -50,20 +56,12 @@ def chunk(kind: bytes, body: bytes) -> bytes:
     return kind + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
 
 
-def read_chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
-    at = 12
-    while at + 8 <= len(content):
-        kind, size = struct.unpack_from("<4sI", content, at)
-        yield kind, content[at + 8 : at + 8 + size]
-        at += 8 + size + size % 2
-
-
-def _still(pixels: Array, level: int, icc: bytes | None = None) -> bytes:
+def _lossless_chunk(pixels: Array, level: int) -> bytes:
     buffer = io.BytesIO()
     # For lossless WebP, quality means effort.
     effort = {"method": min(level // 2, 5), "quality": min(100, 9 * level)}
-    Image.fromarray(pixels).save(buffer, "WEBP", lossless=True, icc_profile=icc, **effort)
-    return buffer.getvalue()
+    Image.fromarray(pixels).save(buffer, "WEBP", lossless=True, **effort)
+    return buffer.getvalue()[len(container([])) :]
 
 
 def _triples(*numbers: int) -> bytes:

@@ -85,26 +85,33 @@ def _cell(pixel: Array, spread: Array) -> int:
 
 
 @kernel
-def sort_by_cell(pixels: Array, spread: Array, starts: Array, places: Array, out: Array) -> None:
+def sort_by_cell(pixels: Array, spread: Array, starts: Array, places: Array, out: Array) -> int:
     """Copy pixels to `out` with like colours together, noting where each went in `places`.
 
+    A pixel that repeats the one before shares its place; the number of places is returned.
     `spread` spaces a byte's top bits three apart, so cells follow a Z-order curve. `starts`
     holds a zero for each cell.
     """
+    before = -1
     for row in range(len(pixels)):
-        cell = _cell(pixels[row], spread)
-        places[row] = starts[cell]
-        starts[cell] += 1
+        color, cell = packed_color(pixels[row]), _cell(pixels[row], spread)
+        starts[cell] += color != before
+        places[row], before = starts[cell] - 1, color
     filled = 0
     for cell in range(len(starts)):
         starts[cell], filled = filled, filled + starts[cell]
     for row in range(len(pixels)):
         pixel = pixels[row]
         places[row] += starts[_cell(pixel, spread)]
-        moved = out[places[row]]
-        moved[0], moved[1], moved[2] = pixel[0], pixel[1], pixel[2]
-        if len(pixel) == 4:
-            moved[3] = pixel[3]
+        copy_pixel(pixel, out[uint32(places[row])])
+    return filled
+
+
+@helper
+def copy_pixel(source: Array, target: Array) -> None:
+    target[0], target[1], target[2] = source[0], source[1], source[2]
+    if len(source) == 4:
+        target[3] = source[3]
 
 
 @kernel

@@ -1,0 +1,192 @@
+"""`quantize compress`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from quantize.batch.plan import Plan
+from quantize.batch.run import Existing, Record, run_batch
+from quantize.cli import options
+from quantize.cli.console import Console
+from quantize.errors import InputError, OptionError, require_choice
+from quantize.files import write_bytes
+from quantize.formats import PALETTE_FORMATS, check_output_format, format_of, suffix_for_frames
+from quantize.limits import DEFAULT_QUALITY
+from quantize.units import counted, format_bytes
+
+if TYPE_CHECKING:
+    from quantize.image.compress_job import CompressJob
+
+STREAM = "-"
+
+
+@click.command()
+@options.inputs
+@options.output("A file, a folder, or - for standard output.  [default: NAME-compressed.png]")
+@click.option(
+    "--quality",
+    type=options.Number(0, 100),
+    help=f"Lower means fewer colours and bytes.  [default: {DEFAULT_QUALITY}]",
+)
+@click.option("-k", type=click.IntRange(2, 256), help="At most this many colours.")
+@click.option("--max-size", metavar="SIZE", help="The best picture that fits, such as 60kB.")
+@click.option(
+    "--effort",
+    type=click.Choice(["fast", "normal", "best"]),
+    default="normal",
+    show_default=True,
+    help="Trades time for bytes.",
+)
+@click.option("--dither", type=options.Number(0, 1), help="Strength.  [default: by quality]")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(PALETTE_FORMATS, case_sensitive=False),
+    help="[default: png; an animation keeps its own]",
+)
+@click.option("--palette", metavar="COLORS|FILE", help="Hex colours, a picture, .gpl or .json.")
+@click.option("--shared-palette", is_flag=True, help="Fit one palette to all the inputs.")
+@click.option("--lock", metavar="COLORS", multiple=True, help="Colours that must stay exact.")
+@click.option("--in-place", is_flag=True, help="Replace each file if that makes it smaller.")
+@click.option("--keep-metadata", is_flag=True, help="Keep camera and location tags.")
+@click.option("--compare", is_flag=True, help="Also write the original beside the result.")
+@options.max_pixels
+@options.overwrite
+@options.skip_existing
+@options.running
+def compress(
+    console: Console,
+    inputs: tuple[str, ...],
+    output: str | None,
+    k: int | None,
+    kind: str | None,
+    shared_palette: bool,
+    lock: tuple[str, ...],
+    in_place: bool,
+    keep_metadata: bool,
+    compare: bool,
+    max_pixels: int,
+    overwrite: bool,
+    skip_existing: bool,
+    **recipe: Any,
+) -> None:
+    """Make the smallest palette file for a quality or a size.
+
+    A file that would not shrink is copied and reported as kept, unless you name a format, -k or
+    a palette. - as the input reads standard input.
+
+    \b
+    Examples:
+      quantize compress pictures/ -o small/
+      quantize compress banner.png --max-size 60kB -o banner-small.png
+      quantize compress icons/ --in-place --effort best
+    """
+    from quantize.image.compress_job import CompressJob, describe_saving
+    from quantize.image.compression import Recipe
+    from quantize.image.shared_palette import with_shared_palette
+
+    is_stream = STREAM in (output, *inputs)
+    options.refuse_together(
+        "--in-place",
+        in_place,
+        {"-o": output, "--format": kind, "--compare": compare, "-": is_stream},
+    )
+    options.refuse_together(
+        "--shared-palette", shared_palette, {"--palette": recipe["palette"], "-": is_stream}
+    )
+    options.refuse_together(
+        "-", is_stream, {"--compare": compare, "several inputs": len(inputs) > 1}
+    )
+    job = CompressJob(
+        Recipe.of(k or 256, lock=" ".join(lock) or None, **recipe),
+        suffix=kind and f".{kind}",
+        colors_named=bool(k or recipe["palette"] or shared_palette),
+        in_place=in_place,
+        keep_metadata=keep_metadata,
+        compare=compare,
+        max_pixels=max_pixels,
+    )
+    existing = Existing(overwrite, skip_existing)
+    if is_stream:
+        _compress_stream(console, job, inputs[0], output or STREAM, existing)
+        return
+    plan = Plan(inputs, output, job.naming)
+    named_format = _checked_format(plan.output_file, job.suffix)
+    if shared_palette:
+        sources = (target.source for target in plan.again())
+        job = replace(
+            job, recipe=with_shared_palette(job.recipe, sources, named_format or "png", max_pixels)
+        )
+    sizes = [0, 0]
+
+    def describe(record: Record) -> Iterator[str]:
+        sizes[:] = sizes[0] + record["input_bytes"], sizes[1] + record["bytes"]
+        return _describe(record)
+
+    def total() -> str:
+        return f"Total: {describe_saving(*sizes)}" if sizes[0] else ""
+
+    console.follow(plan, run_batch(job, plan, existing), describe, total)
+
+
+def _checked_format(output_file: Path | None, suffix: str | None) -> str | None:
+    if not output_file:
+        return suffix and suffix[1:]
+    check_output_format(output_file, suffix)
+    return require_choice("the output's format", format_of(output_file), PALETTE_FORMATS)
+
+
+def _compress_stream(
+    console: Console, job: CompressJob, source: str, output: str, existing: Existing
+) -> None:
+    from quantize.image.compress_job import describe_outcome
+    from quantize.image.read import read_picture
+
+    path = None if output == STREAM else Path(output)
+    if not path and console.as_json:
+        raise OptionError("--json and the picture cannot both go to standard output")
+    if not path and sys.stdout.isatty():
+        raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
+    named = _checked_format(path, job.suffix)
+    if path and existing.to_keep([path]):
+        return
+    with click.open_file(source, "rb") as stream:
+        original = stream.read()
+    try:
+        picture = read_picture(original, job.max_pixels, job.keep_metadata)
+        own = Path(f"picture.{picture.file_format}".lower())
+        suffix = f".{named}" if named else suffix_for_frames(own, len(picture.frames))
+        outcome = job.decide(original, picture, suffix, is_named=bool(named))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+    if path:
+        write_bytes(path, outcome.content)
+    else:
+        click.echo(outcome.content, nl=False)
+    record = {"input": source, "status": "done", "output": output} | describe_outcome(
+        original, outcome
+    )
+    console.record(record)
+    console.note(next(_describe(record)))
+
+
+def _describe(record: Record) -> Iterator[str]:
+    from quantize.image.comparison import describe_error
+    from quantize.image.compress_job import describe_saving
+
+    names = " -> ".join(dict.fromkeys([record["input"], record["output"]]))
+    if record["status"] == "kept":
+        wiped = ", location removed" * record["location_removed"]
+        yield f"{names}: kept at {format_bytes(record['bytes'])}{wiped}; {record['reason']}"
+        return
+    saving = describe_saving(record["input_bytes"], record["bytes"])
+    colors = counted(record["colors"], "colour")
+    yield f"{names}: {saving}, {colors}, {describe_error(record['mse'])}"
+    if "comparison" in record:
+        yield f"{record['input']} -> {record['comparison']}"

@@ -1,0 +1,387 @@
+"""Choose palette indices for error and deflated size together.
+
+Deflate spends bits on literals and on copies of earlier bytes. A copy that shows nearly the right
+colours is often far cheaper than the right literals, so each row is parsed for the least
+`bits + error`, where error is already measured in bits. A backward pass finds the cost of
+finishing the row from each pixel, using runs and the rows above. A forward pass then takes the
+best step at each point, and can also try copies that depend on the steps before it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from quantize.kernels import simd
+from quantize.kernels.native import Array, float32, helper, int64, kernel, uint32, uint64
+from quantize.kernels.simd import LANES, Lanes
+
+WINDOW, SHORTEST_COPY, LONGEST_COPY = 32768, 3, 258  # deflate's limits
+CELL = 4  # the side of the squares that share a sensitivity
+RUN_SEGMENT = 8  # pixels that share one set of run colours
+# Deep inside a stretch of one pinned colour there is nothing to choose, so the search skips it.
+FLAT_MARGIN = 8
+HASHED_PIXELS, HASH_BITS = 6, 15
+# The rows of `Row.wanted` after the four coordinates.
+WEIGHT, ALPHA_WEIGHT = 4, 5
+FORBIDDING = np.float32(1e14)
+LITERAL, RUNS = -1, 0
+
+# An error e costs e + STEEPNESS * e * e, which keeps edges from going ragged.
+STEEPNESS = np.float32(0.004)
+# The backward pass prices a copy's length at so much, and so much more for each pixel.
+COPY_BITS, BITS_PER_COPIED = np.float32(4), np.float32(0.15)
+# It overstates the cost of finishing the row, which favours long steps.
+PESSIMISM = 1.1
+# A copy is given up once it is behind the best step by the price of starting another.
+PATIENCE = np.float32(16)
+
+
+class Strip(NamedTuple):
+    """Rows of a picture."""
+
+    points: Array  # (pixels, 3 or 4)
+    nearest: Array  # (height, width): the nearest palette colour
+    pinned: Array  # uint8 (height, width): 1 where that colour must be used
+    weights: Array  # for each cell, the bits that a unit of squared error is worth
+    dither: Array  # for each cell, the share of the error above that it makes up for
+    indices: Array  # (height, width): the result
+
+
+class Codebook(NamedTuple):
+    """The palette, and what deflate is expected to charge."""
+
+    colors: Array  # (4, 256): a plane for each coordinate
+    neighbors: Array  # (256, 5, LANES): the colours near each, as coordinates and literal bits
+    neighbor_indices: Array  # int32 (256, LANES)
+    literal_bits: Array
+    length_bits: Array
+    distance_bits: Array
+    reaches: Array  # int64: each stands for LANES distances, counting down from it
+    reach_bits: Array  # (reaches, LANES)
+
+
+class Settings(NamedTuple):
+    planned_reaches: int  # how many of the reaches the backward pass uses; all lie in rows above
+    chain_depth: int  # earlier places with the same pixels to try
+    longest: int  # 1 allows literals only
+    across: float  # the share of a pixel's error that goes to the next in the row
+    most_carried: float  # a cap on the error that a pixel hands down
+    opaque: float  # from this fourth coordinate on, a pixel must stay opaque
+
+
+class Row(NamedTuple):
+    """Scratch space for one row. Planes are padded by two sets of lanes."""
+
+    wanted: Array  # (6, width): the dithered colour and its weights
+    carried: Array  # (3, width): errors from the row above
+    errors: Array
+    flat: Array  # int32: how many pixels from each on are pinned to one colour
+    to_go: Array  # float64: the cost of the row from each pixel on
+    hints: Array  # int32: the first step on that way, as group * 256 + lane or colour
+    states: Array  # (1 + planned reaches, LANES): the cost if a copy is under way
+    run_states: Array  # the same by colour, while the set of run colours changes
+    lanes: Array  # int32: 0 to LANES - 1, and room for as many again
+
+
+class Stream(NamedTuple):
+    """The bytes that deflate will see: padding, then each row after its filter byte."""
+
+    indices: Array
+    shown: Array  # (4, bytes): their colours; infinite until they are chosen
+    heads: Array  # int32: the latest place of each hash
+    chain: Array  # int32: the place before that with the same hash
+
+
+@helper
+def _cost(strip: Strip, row: Row, x: int, color: tuple[Lanes, ...]) -> Lanes:
+    """The error, in bits, of showing one colour, or lanes of colours, at x."""
+    wanted, at = row.wanted, uint32(x)
+    a, b, c = color[0] - wanted[0, at], color[1] - wanted[1, at], color[2] - wanted[2, at]
+    error = (a * a + b * b + c * c) * wanted[WEIGHT, at]
+    if strip.points.shape[1] == 4:
+        fade = color[3] - wanted[3, at]
+        error = error + fade * fade * wanted[ALPHA_WEIGHT, at]
+    return error + error * error * STEEPNESS
+
+
+@helper
+def _lanes_at(planes: Array, at: int) -> tuple[Lanes, ...]:
+    step = planes.shape[1]
+    first, second = simd.load(planes, at), simd.load(planes, at + step)
+    return first, second, simd.load(planes, at + 2 * step), simd.load(planes, at + 3 * step)
+
+
+@helper
+def _color_at(planes: Array, place: int) -> tuple[float, ...]:
+    at = uint32(place)
+    return planes[0, at], planes[1, at], planes[2, at], planes[3, at]
+
+
+@helper
+def _literal_costs(strip: Strip, book: Codebook, row: Row, y: int, x: int) -> Lanes:
+    near = book.neighbors[strip.nearest[y, uint32(x)]]
+    return _cost(strip, row, x, _lanes_at(near, 0)) + simd.load(near, 4 * LANES)
+
+
+@helper
+def _aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> None:
+    """Set each pixel's target: its own colour, moved to make up for the error above it."""
+    width, channels = strip.indices.shape[1], strip.points.shape[1]
+    wanted, points = row.wanted, strip.points[y * width :]
+    weights, dithers = strip.weights[y // CELL], strip.dither[y // CELL]
+    for x in range(width):
+        weight, dither = weights[uint32(x // CELL)], dithers[uint32(x // CELL)]
+        for axis in range(3):
+            wanted[axis, x] = points[x, axis] + dither * row.carried[axis, x]
+        wanted[WEIGHT, x] = weight
+        if channels == 4:
+            wanted[3, x] = points[x, 3]
+            wanted[ALPHA_WEIGHT, x] = FORBIDDING if points[x, 3] >= settings.opaque else weight
+        if strip.pinned[y, x]:
+            for axis in range(4):
+                wanted[axis, x] = book.colors[axis, strip.nearest[y, x]]
+            wanted[WEIGHT, x] = wanted[ALPHA_WEIGHT, x] = FORBIDDING
+    length = after = 0
+    for x in range(width - 1, -1, -1):
+        index = int64(strip.nearest[y, uint32(x)])
+        length, after = (length * (index == after) + 1) * strip.pinned[y, uint32(x)], index
+        row.flat[uint32(x)] = length
+
+
+@helper
+def _change_run_colors(book: Codebook, row: Row, old: int, new: int) -> None:
+    """Move the runs under way to their lanes among another colour's neighbours."""
+    for lane in range(LANES):
+        row.run_states[uint32(book.neighbor_indices[old, lane])] = row.states[RUNS, lane]
+    for lane in range(LANES):
+        row.states[RUNS, lane] = row.run_states[uint32(book.neighbor_indices[new, lane])]
+    for lane in range(LANES):
+        row.run_states[uint32(book.neighbor_indices[old, lane])] = np.inf
+
+
+@helper
+def _plan_row(
+    strip: Strip, book: Codebook, row: Row, stream: Stream, y: int, start: int, settings: Settings
+) -> None:
+    """Fill `to_go` and `hints` from right to left. States are relative to the latest `to_go`."""
+    width, states = strip.indices.shape[1], row.states
+    for group in range(1 + settings.planned_reaches):
+        simd.store(states, group * LANES, simd.splat(np.inf, states))
+    step, anchor = float32(0), int64(strip.nearest[y, width - 1])
+    for x in range(width - 1, -1, -1):
+        if x >= FLAT_MARGIN and row.flat[uint32(x - FLAT_MARGIN)] > 3 * FLAT_MARGIN:
+            row.hints[uint32(x)], row.to_go[uint32(x)] = LITERAL, row.to_go[uint32(x + 1)]
+            continue
+        if x % RUN_SEGMENT == RUN_SEGMENT - 1:
+            middle = int64(strip.nearest[y, x - RUN_SEGMENT // 2])
+            if middle != anchor:
+                _change_run_colors(book, row, anchor, middle)
+                anchor = middle
+        best, hints = _literal_costs(strip, book, row, y, x), simd.splat(LITERAL, row.hints)
+        slip = step - BITS_PER_COPIED
+
+        near = book.neighbors[uint32(anchor)]
+        state = simd.minimum(simd.load(states, 0) - slip, COPY_BITS)
+        state = state + _cost(strip, row, x, _lanes_at(near, 0))
+        simd.store(states, 0, state)
+        total = state + (simd.load(near, 4 * LANES) + book.distance_bits[1])
+        hints = simd.where(total < best, simd.load(book.neighbor_indices, anchor * LANES), hints)
+        best = simd.minimum(total, best)
+
+        for group in range(settings.planned_reaches):
+            above = _lanes_at(stream.shown, start + x - book.reaches[group])
+            state = simd.minimum(simd.load(states, (group + 1) * LANES) - slip, COPY_BITS)
+            state = state + _cost(strip, row, x, above)
+            simd.store(states, (group + 1) * LANES, state)
+            total = state + simd.load(book.reach_bits, group * LANES)
+            hints = simd.where(total < best, simd.load(row.lanes, 0) + (group + 1) * 256, hints)
+            best = simd.minimum(total, best)
+
+        step = simd.smallest(best)
+        simd.store(row.lanes, LANES, hints)
+        row.hints[uint32(x)] = row.lanes[LANES + simd.lowest_bit(simd.bits(best <= step) | 1 << 15)]
+        row.to_go[uint32(x)] = row.to_go[uint32(x + 1)] + step * PESSIMISM
+
+
+class Step(NamedTuple):
+    """A literal, a literal and its repeats (distance 0), or a copy."""
+
+    cost: float  # with that of finishing the row, relative to `to_go` at its start
+    length: int
+    distance: int
+    color: int
+
+
+@helper
+def _try_one(
+    strip: Strip,
+    book: Codebook,
+    row: Row,
+    stream: Stream,
+    x: int,
+    place: int,
+    distance: int,
+    color: int,
+    best: Step,
+    settings: Settings,
+) -> Step:
+    """The better of `best` and the best length of one copy, or of one run."""
+    cost, length = best.cost, 0
+    if distance:
+        planes, first, period, lead = stream.shown, place - distance, distance, 0
+        spent = book.distance_bits[uint32(distance)]
+    else:
+        planes, first, period, lead = book.colors, color, 1, 1
+        spent = book.distance_bits[1] + book.literal_bits[uint32(color)]
+    phase = 0
+    for count in range(1, min(settings.longest, strip.indices.shape[1] - x) + 1):
+        spent += _cost(strip, row, x + count - 1, _color_at(planes, first + phase))
+        phase = 0 if phase + 1 == period else phase + 1
+        total = spent + book.length_bits[uint32(count - lead)] + _saved(row, x, count)
+        if not total <= cost + PATIENCE:
+            break
+        wins = total <= cost and count - lead >= SHORTEST_COPY
+        cost, length = total if wins else cost, count if wins else length
+    return Step(cost, length, distance, color) if length else best
+
+
+@helper
+def _saved(row: Row, x: int, count: int) -> float:
+    return float32(row.to_go[uint32(x + count)] - row.to_go[uint32(x)])
+
+
+@helper
+def _try_reach(
+    strip: Strip,
+    book: Codebook,
+    row: Row,
+    stream: Stream,
+    x: int,
+    place: int,
+    group: int,
+    best: Step,
+    settings: Settings,
+) -> Step:
+    """The better of `best` and the best copy from a whole set of distances."""
+    reach, spent = book.reaches[group], simd.load(book.reach_bits, group * LANES)
+    for count in range(1, min(settings.longest, strip.indices.shape[1] - x) + 1):
+        source = _lanes_at(stream.shown, place - reach + count - 1)
+        spent = spent + _cost(strip, row, x + count - 1, source)
+        if count < SHORTEST_COPY:
+            continue
+        rest = book.length_bits[uint32(count)] + _saved(row, x, count)
+        if not simd.bits(spent < best.cost - rest + PATIENCE):
+            break
+        if simd.bits(spent < best.cost - rest):
+            least = simd.smallest(spent)
+            best = Step(least + rest, count, reach - simd.lowest_bit(simd.bits(spent == least)), 0)
+    return best
+
+
+@helper
+def _link_row(strip: Strip, stream: Stream, y: int, start: int) -> None:
+    """Chain each place to the last one where the next few pixels had the same nearest colours."""
+    pixels, kept = uint64(0), uint64((1 << 8 * HASHED_PIXELS) - 1)
+    for x in range(strip.indices.shape[1]):
+        pixels = (pixels << uint64(8) | uint64(strip.nearest[y, x])) & kept
+        is_run = pixels >> uint64(8) == pixels & kept >> uint64(8)
+        if x >= HASHED_PIXELS - 1 and not is_run:
+            slot = pixels * uint64(0x1E3779B97F4A7C15) >> uint64(64 - HASH_BITS)
+            place = uint32(start + x - HASHED_PIXELS + 1)
+            stream.chain[place], stream.heads[slot] = stream.heads[slot], place
+
+
+@helper
+def _best_step(
+    strip: Strip,
+    book: Codebook,
+    row: Row,
+    stream: Stream,
+    y: int,
+    x: int,
+    place: int,
+    settings: Settings,
+) -> Step:
+    if row.flat[x] > 4 * FLAT_MARGIN:
+        return Step(float32(0), int64(row.flat[x]) - FLAT_MARGIN, 0, int64(strip.nearest[y, x]))
+    costs = _literal_costs(strip, book, row, y, x)
+    least = simd.smallest(costs)
+    lane = simd.lowest_bit(simd.bits(costs <= least) | 1 << 15)
+    literal = int64(book.neighbor_indices[strip.nearest[y, x], lane])
+    best = Step(least + _saved(row, x, 1), 1, 0, literal)
+    if settings.longest == 1:
+        return best
+
+    hint, earlier = int64(row.hints[x]), int64(stream.chain[place])
+    # In turn: the planned step, more of the last colour, a run of the literal, and repeats.
+    for turn in range(3 + settings.chain_depth):
+        distance, color = 0, literal
+        if turn == 0:
+            if hint in (LITERAL, literal):
+                continue
+            distance, color = book.reaches[(hint >> 8) - 1] - (hint & 255) if hint >> 8 else 0, hint
+        elif turn == 1:
+            distance = 1
+        elif turn > 2:
+            distance, earlier = place - earlier, int64(stream.chain[earlier])
+            if distance > WINDOW or best.length == LONGEST_COPY:
+                break
+        best = _try_one(strip, book, row, stream, x, place, distance, color, best, settings)
+    for group in range(settings.planned_reaches, len(book.reaches)):
+        best = _try_reach(strip, book, row, stream, x, place, group, best, settings)
+    return best
+
+
+@helper
+def _put(book: Codebook, stream: Stream, place: int, index: int) -> None:
+    stream.indices[uint32(place)] = index
+    for axis in range(4):
+        stream.shown[axis, uint32(place)] = book.colors[axis, uint32(index)]
+
+
+@helper
+def _carry_errors(row: Row, stream: Stream, start: int, width: int, settings: Settings) -> None:
+    """Spread what the row got wrong over the three pixels below each."""
+    errors, limit = row.errors, settings.most_carried
+    for axis in range(3):
+        wanted, shown = row.wanted[axis], stream.shown[axis]
+        for x in range(0, width, LANES):
+            error = simd.load(wanted, x) - simd.load(shown, start + x)
+            simd.store(errors, x + 1, simd.minimum(simd.maximum(error, -limit), limit))
+        errors[0], errors[width + 1] = errors[1], errors[width]
+        for x in range(0, width, LANES):
+            beside = simd.load(errors, x) + simd.load(errors, x + 2)
+            spread = simd.load(errors, x + 1) * 0.4 + beside * 0.3
+            simd.store(row.carried[axis], x, spread * (1 - settings.across))
+
+
+@kernel
+def choose_indices(
+    strip: Strip, book: Codebook, row: Row, stream: Stream, settings: Settings
+) -> None:
+    """Fill `strip.indices`."""
+    height, width = strip.indices.shape
+    for y in range(height):
+        start = WINDOW + LANES + y * (width + 1) + 1
+        _aim_row(strip, book, row, y, settings)
+        if settings.longest > 1:
+            _plan_row(strip, book, row, stream, y, start, settings)
+        if settings.chain_depth:
+            _link_row(strip, stream, y, start)
+        x = 0
+        while x < width:
+            _, length, distance, index = _best_step(
+                strip, book, row, stream, y, x, start + x, settings
+            )
+            for at in range(x, x + length):
+                if distance:
+                    index = int64(stream.indices[uint32(start + at - distance)])
+                _put(book, stream, start + at, index)
+                strip.indices[y, uint32(at)] = index
+            x += length
+            if settings.across and x < width and not strip.pinned[y, x]:
+                share = settings.across * strip.dither[y // CELL, x // CELL]
+                for axis in range(3):
+                    error = row.wanted[axis, x - 1] - book.colors[axis, index]
+                    row.wanted[axis, x] += share * error
+        _carry_errors(row, stream, start, width, settings)
