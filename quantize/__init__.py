@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 from quantize.errors import InputError, OptionError, OutputError, QuantizeError
 
 if TYPE_CHECKING:
+    from quantize.cluster.choose_k import Sweep, sweep
+    from quantize.cluster.estimator import KMeans
     from quantize.cluster.fit import kmeans
+    from quantize.cluster.minibatch import MiniBatch
     from quantize.cluster.result import Clustering
     from quantize.image.comparison import Comparison, compare
     from quantize.image.compression import compress
@@ -23,16 +26,20 @@ __all__ = [
     "Compressed",
     "IndexedImage",
     "InputError",
+    "KMeans",
+    "MiniBatch",
     "OptionError",
     "OutputError",
     "Palette",
     "QuantizeError",
     "Segmentation",
+    "Sweep",
     "compare",
     "compress",
     "extract_palette",
     "kmeans",
     "segment",
+    "sweep",
 ]
 
 _MODULES = {
@@ -40,13 +47,17 @@ _MODULES = {
     "Comparison": "image.comparison",
     "Compressed": "image.pack",
     "IndexedImage": "image.indexed",
+    "KMeans": "cluster.estimator",
+    "MiniBatch": "cluster.minibatch",
     "Palette": "image.palette_files",
     "Segmentation": "image.segmentation",
+    "Sweep": "cluster.choose_k",
     "compare": "image.comparison",
     "compress": "image.compression",
     "extract_palette": "image.main_colors",
     "kmeans": "cluster.fit",
     "segment": "image.segmentation",
+    "sweep": "cluster.choose_k",
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from quantize.choices import ALGORITHMS, METRICS, SETTINGS, STARTS
 from quantize.cli.console import Console
 from quantize.limits import MAX_PIXELS
 from quantize.parallel import using_jobs
@@ -44,7 +45,7 @@ class ClusterCounts(click.ParamType):  # type: ignore[type-arg]
             ks += range(int(match[1]), int(match[2] or match[1]) + 1)[: MOST_VALUES_OF_K + 1]
         if len(set(ks)) > MOST_VALUES_OF_K:
             self.fail(f"give at most {MOST_VALUES_OF_K} values")
-        return tuple(dict.fromkeys(ks))
+        return tuple(sorted(set(ks)))
 
 
 class Number(click.FloatRange):
@@ -81,9 +82,6 @@ overwrite = click.option("--overwrite", is_flag=True, help="Replace outputs that
 skip_existing = click.option(
     "--skip-existing", is_flag=True, help="Skip inputs whose outputs exist, to resume a batch."
 )
-seed = click.option(
-    "--seed", type=click.IntRange(0), default=0, show_default=True, help="For random choices."
-)
 max_pixels = click.option(
     "--max-pixels",
     type=_pixel_count,
@@ -92,14 +90,55 @@ max_pixels = click.option(
     show_default=True,
     help="Refuse pictures with more pixels.",
 )
+
+
+def _setting(name: str, kind: Any, help: str) -> Callable[[Verb], Verb]:
+    owners = ", ".join(
+        owner for owner, names in SETTINGS.items() if name.replace("-", "_") in names
+    )
+    return click.option(f"--{name}", type=kind, help=f"For {owners}: {help}")
+
+
 fitting = together(
-    click.option("--restarts", type=click.IntRange(1), help="Keep the best of this many starts."),
     click.option(
-        "--max-iter", type=click.IntRange(1), default=300, show_default=True, help="Pass limit."
+        "--metric", type=click.Choice(METRICS), metavar="NAME", help=f"{', '.join(METRICS)}."
     ),
+    click.option(
+        "--algorithm",
+        type=click.Choice(ALGORITHMS),
+        metavar="NAME",
+        help=f"{', '.join(ALGORITHMS)}.",
+    ),
+    click.option("--restarts", type=click.IntRange(1), help="Keep the best of this many starts."),
+    click.option("--max-iter", type=click.IntRange(1), help="Pass limit.  [default: 300]"),
     click.option("--tol", type=Number(0), help="Stop once no centre moves further than this."),
-    seed,
+    click.option(
+        "--min-gain", type=Number(0), help="Stop once the error falls by no more than this share."
+    ),
+    click.option(
+        "--min-moved", type=Number(0, 1), help="Stop once no more than this share changes cluster."
+    ),
+    click.option(
+        "--empty",
+        type=click.Choice(["refill", "keep"]),
+        help="What an empty cluster's centre does.",
+    ),
+    click.option("--seed", type=click.IntRange(0), help="For random choices.  [default: 0]"),
+    _setting("batch-size", click.IntRange(1), "points in a batch."),
+    _setting("kernel", click.Choice(["rbf", "polynomial"]), "its kind."),
+    _setting("gamma", Number(0), "the weight of a mismatch, or the kernel's factor."),
+    _setting("degree", click.IntRange(1, 20), "the polynomial's degree."),
+    _setting("temperature", Number(0), "how readily worse results are accepted at first."),
+    _setting("min-points", Number(0), "drop smaller clusters."),
+    _setting("max-spread", Number(0), "split clusters with a wider deviation."),
+    _setting("min-distance", Number(0), "merge closer centres."),
 )
+init = click.option("--init", type=click.Choice(STARTS), help="The start.  [default: auto]")
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were typed; the library holds the defaults of the others."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def running(verb: Verb) -> Verb:

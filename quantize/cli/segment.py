@@ -76,10 +76,17 @@ def segment(
       quantize segment pictures/ -k 64 -o small/ --skip-existing
     """
     from quantize.image.segment_job import SegmentJob
-    from quantize.image.segmentation import checked_start
+    from quantize.image.segmentation import checked_method, checked_start
 
+    fitting = options.given(fitting)
     for k in ks:
         checked_start(fitting["init"], k)
+    method = {
+        name: value
+        for name, value in fitting.items()
+        if name not in ("space", "metric", "algorithm")
+    }
+    checked_method(fitting.get("metric", "euclidean"), fitting.get("algorithm", "auto"), method)
     job = SegmentJob(ks, fitting, suffix and f".{suffix}", labels, table, compare, max_pixels)
     plan = Plan(inputs, output, job.naming)
     check_output_format(plan.output_file, job.suffix)
@@ -87,10 +94,13 @@ def segment(
 
 
 def _describe(record: Record) -> Iterator[str]:
+    from quantize.cluster.choose_k import describe_sweep
     from quantize.image.segment_job import describe_result
 
     for result in record.get("results", [record]):
         colors = counted(result["k"], "colour")
         yield f"{record['input']} -> {result['output']}: {colors}, {describe_result(result)}"
+    if "sweep" in record:
+        yield from describe_sweep(record["sweep"])
     if "comparison" in record:
         yield f"{record['input']} -> {record['comparison']}"

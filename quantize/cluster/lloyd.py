@@ -1,12 +1,20 @@
 """Lloyd's passes: give each point to its nearest centre, then move each centre to its points."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from quantize.cluster.points import Assignment, PointSet
 from quantize.cluster.result import Pass
+from quantize.cluster.screening import passes_over
 from quantize.kernels.native import Array
+
+Update = Callable[[PointSet, Assignment, Array], Array]
+
+
+def move_to_means(_points: PointSet, assignment: Assignment, centers: Array) -> Array:
+    return assignment.means(centers)
 
 
 @dataclass(frozen=True)
@@ -16,9 +24,11 @@ class Rules:
     max_iter: int = 300
     tol: float | None = None
     min_gain: float | None = None
+    min_moved: float | None = None
     refill: bool = True
     record: bool = False
     overshoot: float = 1.0
+    update: Update = move_to_means
 
 
 @dataclass(frozen=True)
@@ -32,26 +42,36 @@ class Run:
     history: tuple[Pass, ...] = ()
     emptied: bool = False
 
+    @property
+    def sse(self) -> float:
+        return self.assignment.sse
+
+    def then(self, later: "Run") -> "Run":
+        """A later run, with this one's passes counted in."""
+        return replace(
+            later, n_iter=self.n_iter + later.n_iter, history=self.history + later.history
+        )
+
 
 def lloyd(points: PointSet, centers: Array, rules: Rules) -> Run:
     """Run passes from `centers` until one of the rules stops them."""
     history: list[Pass] = []
-    previous, emptied, n_iter = None, False, 0
+    previous, emptied, n_iter, assign = None, False, 0, passes_over(points)
     while True:
         n_iter += 1
-        assignment = points.assign(centers)
-        updated = assignment.means(centers)
+        assignment = assign(centers)
+        updated = rules.update(points, assignment, centers)
         empty = assignment.masses == 0
         if empty.any():
             emptied = True
             if rules.refill:
-                _refill(points, updated, empty)
+                refill(points, updated, empty)
         shift = float(np.sqrt(np.square(updated - centers).sum(axis=1).max()))
         if rules.record:
             labels = assignment.labels
             history.append(Pass(labels, updated, points.error_of(labels, updated), shift))
-        if reason := _stop_reason(rules, n_iter, shift, assignment, previous):
-            final = points.assign(updated) if shift else assignment
+        if reason := _stop_reason(rules, points, n_iter, shift, assignment, previous):
+            final = points.assign(updated) if shift or not assignment.distances.size else assignment
             return Run(updated, final, n_iter, reason, tuple(history), emptied)
         overshoots = rules.overshoot != 1 and not empty.any()
         centers = centers + rules.overshoot * (updated - centers) if overshoots else updated
@@ -59,19 +79,31 @@ def lloyd(points: PointSet, centers: Array, rules: Rules) -> Run:
 
 
 def _stop_reason(
-    rules: Rules, n_iter: int, shift: float, current: Assignment, previous: Assignment | None
+    rules: Rules,
+    points: PointSet,
+    n_iter: int,
+    shift: float,
+    current: Assignment,
+    previous: Assignment | None,
 ) -> str | None:
     if shift == 0:
         return "converged"
     if rules.tol is not None and shift <= rules.tol:
         return "tol"
-    gain = None if previous is None else previous.sse - current.sse
-    if gain is not None and rules.min_gain is not None and gain <= rules.min_gain * current.sse:
+    if previous and rules.min_moved is not None:
+        moved = points.weighted_sum(previous.labels != current.labels)
+        if moved <= rules.min_moved * current.masses.sum():
+            return "min_moved"
+    if (
+        previous
+        and rules.min_gain is not None
+        and previous.sse - current.sse <= rules.min_gain * current.sse
+    ):
         return "min_gain"
     return "max_iter" if n_iter >= rules.max_iter else None
 
 
-def _refill(points: PointSet, centers: Array, empty: Array) -> None:
+def refill(points: PointSet, centers: Array, empty: Array) -> None:
     """Move each empty cluster's centre to the point that is then served worst."""
     distances = np.where(points.weights > 0, points.distances_to(centers[~empty]), -1)
     for cluster in np.flatnonzero(empty):

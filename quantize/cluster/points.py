@@ -2,18 +2,23 @@
 
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from quantize.kernels.native import Array
 from quantize.kernels.nearest import (
+    ABSOLUTE,
     BLOCK,
+    CAPPED,
     Blocks,
+    Distance,
     Search,
     add_up_clusters,
     assign_blocks,
     pack_blocks,
+    pack_planes,
 )
 from quantize.kernels.simd import LANES
 from quantize.parallel import for_each, ordered_map, spans
@@ -21,6 +26,7 @@ from quantize.parallel import for_each, ordered_map, spans
 # Numbers in a batch: enough to hide the cost of a call, few enough to stay in the cache.
 BATCH_VALUES = 1 << 18
 MIN_BATCH_BLOCKS = 32
+EUCLIDEAN = Distance()
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Assignment:
     """Each point's nearest centre, and each cluster's totals."""
 
     labels: Array
-    distances: Array  # squared
+    distances: Array  # squared, unless the distance has another term
     sums: Array  # (k, dimensions), weighted
     masses: Array
     errors: Array
@@ -50,15 +56,22 @@ class PointSet:
     centres far from a whole block of points are skipped.
     """
 
-    def __init__(self, rows: Array, weights: Array | None = None) -> None:
-        self.rows = rows
+    def __init__(
+        self,
+        rows: Array,
+        weights: Array | None = None,
+        distance: Distance = EUCLIDEAN,
+        is_ordered: bool = False,
+    ) -> None:
+        self.rows, self.distance, self.is_ordered = rows, distance, is_ordered
+        self.is_weighted = weights is not None
         self._precision = np.dtype(np.float64)
-        self._blocks = _empty_blocks(rows, rows.dtype)
-        self._weights = np.zeros(len(self._blocks.values) * BLOCK)
+        self.blocks = _empty_blocks(rows, rows.dtype)
+        self._weights = np.zeros(len(self.blocks.values) * BLOCK)
         self.weights = self._weights[: len(rows)]
         self.weights[:] = 1 if weights is None else weights
-        self._batches = spans(len(self._blocks.values), _batch_blocks(rows))
-        for_each(lambda at: pack_blocks(rows[_points(at)], self._batch(at)), self._batches)
+        self.batches = spans(len(self.blocks.values), _batch_blocks(rows))
+        for_each(lambda at: pack_blocks(rows[point_span(at)], self._batch(at)), self.batches)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -75,52 +88,72 @@ class PointSet:
         centers = centers.astype(self._precision, copy=False)
 
         def assign_batch(at: slice) -> Array:
-            blocks, points = self._batch(at), _points(at)
+            blocks, points = self._batch(at), point_span(at)
             found = labels[points], distances[points]
             totals = np.zeros((len(centers), centers.shape[1] + 2))
-            assign_blocks(blocks, _search(centers), *found)
+            assign_blocks(blocks, _search(centers, self.distance), *found)
             add_up_clusters(blocks.values, self._weights[points], *found, totals)
             return totals
 
-        totals: Array = sum(ordered_map(assign_batch, self._batches))  # type: ignore[assignment]
+        totals: Array = sum(ordered_map(assign_batch, self.batches))  # type: ignore[assignment]
         count = len(self)
         return Assignment(
             labels[:count], distances[:count], totals[:, :-2], totals[:, -2], totals[:, -1]
         )
 
     def distances_to(self, centers: Array) -> Array:
-        """Each point's squared distance to the nearest of `centers`."""
+        """Each point's distance to the nearest of `centers`."""
         labels, distances = np.empty(len(self._weights), np.int32), np.empty(len(self._weights))
         centers = centers.astype(self._precision, copy=False)
         for_each(
             lambda at: assign_blocks(
-                self._batch(at), _search(centers), labels[_points(at)], distances[_points(at)]
+                self._batch(at),
+                _search(centers, self.distance),
+                labels[point_span(at)],
+                distances[point_span(at)],
             ),
-            self._batches,
+            self.batches,
         )
         return distances[: len(self)]
 
     def error_of(self, labels: Array, centers: Array) -> float:
-        """The weighted squared error of any labelling, nearest or not."""
-        return self.weighted_sum(np.square(self.rows - centers[labels]).sum(axis=1))
+        """The weighted error of any labelling, nearest or not."""
+        steps, (term, caps) = self.rows - centers[labels], self.distance
+        terms = np.abs(steps) if term == ABSOLUTE else np.square(steps)
+        return self.weighted_sum((np.minimum(terms, caps) if term == CAPPED else terms).sum(axis=1))
+
+    def subset(self, chosen: Array, weights: Array | None = None) -> "PointSet":
+        """The points at these positions, with their own weights or new ones."""
+        weights = self.weights[chosen] if weights is None else weights
+        return PointSet(self.rows.take(chosen, axis=0), weights, self.distance)
+
+    @cached_property
+    def sorted_columns(self) -> list[tuple[Array, Array]]:
+        """Each column's values in order, and their positions."""
+        orders = ordered_map(lambda column: column.argsort().astype(np.uint32), self.rows.T)
+        return [(column[order], order) for column, order in zip(self.rows.T, orders, strict=True)]
 
     def weighted_sum(self, values: Array) -> float:
         # Not a dot product: BLAS rounds differently for each number of threads.
         return float((self.weights * values).sum())
 
     def _batch(self, at: slice) -> Blocks:
-        return Blocks(self._blocks.values[at], self._blocks.boxes[at])
+        return Blocks(self.blocks.values[at], self.blocks.boxes[at])
 
 
-def nearest_centers(rows: Array, centers: Array) -> Array:
+def nearest_centers(rows: Array, centers: Array, distance: Distance = EUCLIDEAN) -> Array:
     """Each row's nearest centre, worked out in the centres' type, one batch at a time."""
     labels = np.empty(_whole(len(rows), BLOCK), np.int32)
+    is_planar = not rows.flags.c_contiguous and rows.T.flags.c_contiguous and len(rows) % BLOCK == 0
 
     def label_batch(at: slice) -> None:
-        batch, found = rows[_points(at)], labels[_points(at)]
+        batch, found = rows[point_span(at)], labels[point_span(at)]
         blocks = _empty_blocks(batch, np.result_type(batch.dtype, np.float32))
-        pack_blocks(batch, blocks)
-        assign_blocks(blocks, _search(centers), found, np.empty(len(found)))
+        if is_planar:
+            pack_planes(rows.T, at.start * BLOCK, blocks)
+        else:
+            pack_blocks(np.ascontiguousarray(batch), blocks)
+        assign_blocks(blocks, _search(centers, distance), found, np.empty(len(found)))
 
     for_each(label_batch, spans(len(labels) // BLOCK, _batch_blocks(rows)))
     return labels[: len(rows)]
@@ -134,11 +167,11 @@ def padded(values: Array, fill: float) -> Array:
     return result
 
 
-def _search(centers: Array) -> Search:
+def _search(centers: Array, distance: Distance) -> Search:
     columns = padded(centers.T, np.inf)
     width = columns.shape[1]
     scratch = np.empty(width, centers.dtype), np.empty(width, np.int32)
-    return Search(np.ascontiguousarray(centers), columns, *scratch)
+    return Search(distance, np.ascontiguousarray(centers), columns, *scratch)
 
 
 def _empty_blocks(rows: Array, dtype: DTypeLike) -> Blocks:
@@ -150,7 +183,7 @@ def _batch_blocks(rows: Array) -> int:
     return int(max(MIN_BATCH_BLOCKS, BATCH_VALUES // (BLOCK * rows.shape[1])))
 
 
-def _points(blocks: slice) -> slice:
+def point_span(blocks: slice) -> slice:
     return slice(blocks.start * BLOCK, blocks.stop * BLOCK)
 
 

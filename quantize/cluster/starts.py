@@ -35,10 +35,11 @@ def kmeans_plus_plus(points: PointSet, k: int, rng: np.random.Generator) -> Arra
     return centers
 
 
-def draw(odds: Array, count: int, rng: np.random.Generator) -> Array:
-    """Positions drawn with replacement, each as likely as its odds."""
+def draw(odds: Array, count: int, rng: np.random.Generator, evenly: bool = False) -> Array:
+    """Positions drawn with replacement, each as likely as its odds; or one from each equal part."""
+    places = (np.arange(count) + rng.random(count)) / count if evenly else rng.random(count)
     cumulative = np.cumsum(odds)
-    drawn = np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right")
+    drawn = np.searchsorted(cumulative, places * cumulative[-1], side="right")
     return np.minimum(drawn, len(odds) - 1)
 
 

@@ -1,9 +1,13 @@
 """Turn a caller's points and weights into arrays that the kernels can trust."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quantize.errors import InputError
+from quantize.choices import STARTS
+from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 
 # Squares and their sums must stay finite.
@@ -43,6 +47,18 @@ def checked_weights(weights: ArrayLike | None, count: int) -> Array | None:
     if not values.any():
         raise InputError("weights are all zero")
     return values
+
+
+def checked_start(
+    init: str | ArrayLike, k: int, columns: int, as_rows: Callable[[Any, str], Array]
+) -> str | Array:
+    """The name of a start, or its k centres."""
+    if isinstance(init, str):
+        return require_choice("init", init, STARTS)
+    centers = as_rows(init, "init").astype(np.float64)
+    if centers.shape != (k, columns):
+        raise OptionError(f"init must have the shape {k, columns}, not {centers.shape}")
+    return centers
 
 
 def distinct_points(rows: Array, weights: Array | None, limit: int) -> Array | None:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.fit import kmeans
+from quantize.cluster.fit import kmeans, member_means
+from quantize.cluster.metrics import Cosine
 from quantize.cluster.result import Clustering
 from quantize.image.spaces import ColorSpace
 from quantize.kernels.histogram import OPAQUE
@@ -25,19 +26,31 @@ def fit_palette(
         options["init"] = _separated_points(with_channels(options["init"], columns), space)
     points = _separated_points(with_channels(colors, columns), space)
     clustering = kmeans(points, k, weights, **options)
+    labels, count, metric = clustering.labels, len(clustering.centers), clustering.model.metric
+    # A direction is no colour, so such a cluster is painted with its mean.
+    is_angle = isinstance(metric, Cosine)
+    centers = (
+        member_means(points, weights, labels, count) if is_angle else clustering.centers.copy()
+    )
     if columns == 3:
-        return with_channels(space.colors(clustering.centers), colors.shape[1]), clustering
+        return with_channels(space.colors(centers), colors.shape[1]), clustering
 
-    labels, count = clustering.labels, len(clustering.centers)
     opaque_weight = np.bincount(labels, weights * is_opaque, count)
     opaque_share = opaque_weight / np.maximum(clustering.sizes, np.finfo(float).tiny)
-    centers = clustering.centers.copy()
     centers[:, 3] += _alpha_gap(space) * (1 - opaque_share)
     palette = space.colors(centers)
-    palette[opaque_share > 0.5, 3] = OPAQUE
+    # Only with Euclidean distance can an opaque pixel be sent to another, opaque, centre.
+    palette[opaque_share > (0.5 if metric.name == "euclidean" else 0), 3] = OPAQUE
     if is_opaque.any():
         palette[opaque_share.argmax(), 3] = OPAQUE
     return palette, clustering
+
+
+def label_colors(clustering: Clustering, space: ColorSpace, colors: Array) -> Array:
+    """The clusters of other colours, for a clustering that `fit_palette` made."""
+    return clustering.predict(
+        _separated_points(with_channels(colors, clustering.model.columns), space)
+    )
 
 
 def with_channels(colors: Array, channels: int) -> Array:

@@ -1,9 +1,11 @@
 """Give each pixel the index of its nearest palette colour."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from quantize.cluster.points import nearest_centers
-from quantize.image.histogram import table_of
+from quantize.image.histogram import Histogram, exact_histogram, table_of
 from quantize.image.spaces import ColorSpace
 from quantize.kernels.color import tally_indices
 from quantize.kernels.histogram import OPAQUE, look_up_colors, sort_by_cell
@@ -53,9 +55,24 @@ def nearest_indices(
 
 def exact_indices(pixels: Array, palette: Array) -> Array:
     """Indices into a palette that holds each visible colour once, then any transparent entry."""
-    indices, table = _new_indices(pixels, palette), table_of(palette)
+    return _looked_up(pixels, palette, palette, np.arange(len(palette)))
+
+
+def model_indices(
+    pixels: Array, palette: Array, histogram: Histogram | None, label: Callable[[Array], Array]
+) -> Array:
+    """Indices by any rule, which is asked once for each distinct colour."""
+    colors = (histogram or exact_histogram(pixels)).colors
+    labels = label(colors)
+    palette[labels[colors[:, 3] == OPAQUE], 3:] = OPAQUE
+    return _looked_up(pixels, palette, colors, labels)
+
+
+def _looked_up(pixels: Array, palette: Array, colors: Array, labels: Array) -> Array:
+    indices, table = _new_indices(pixels, palette), table_of(colors)
+    by_bin = np.append(len(palette) - 1, labels).astype(indices.dtype)
     for_each(
-        lambda at: look_up_colors(pixels[at], table, len(palette) - 1, indices[at]),
+        lambda at: look_up_colors(pixels[at], table, by_bin, indices[at]),
         spans(len(pixels), 4 * BATCH_PIXELS),
     )
     return indices

@@ -1,22 +1,31 @@
 """`segment` as a job in a batch: one file in, its outputs written."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from quantize.batch.plan import Naming, Target
 from quantize.batch.run import Record
+from quantize.cluster.choose_k import score_labelings
+from quantize.cluster.metrics import Metric
 from quantize.files import write_bytes
 from quantize.formats import format_of, suffix_for_frames
 from quantize.image.colors import hex_color
 from quantize.image.comparison import describe_error, original_panel
+from quantize.image.picture import Picture
 from quantize.image.quality import error_figures
 from quantize.image.read import read_picture
 from quantize.image.segmentation import Segmentation, segment
 from quantize.image.sheet import draw_sheet, result_panel, save_sheet
+from quantize.image.spaces import color_space
+from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS
 from quantize.units import counted, format_bytes
+
+SCORED_PIXELS = 2000
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,8 @@ class SegmentJob:
         picture = read_picture(target.source, self.max_pixels)
         size = target.source.stat().st_size
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
-        results = []
+        results, labelings = [], []
+        scored = _scored_pixels(picture) if len(self.ks) > 2 else np.empty(0, int)
         for k in self.ks:
             result = segment(picture, k, **self.options)
             path = target.path(self._tag(k), self._suffix(target, len(picture.frames)))
@@ -58,10 +68,18 @@ class SegmentJob:
             if self.table:
                 target.write(target.path(f"{self._tag(k)}-centers", ".csv"), result.save_table)
             results.append({"output": str(path), "bytes": len(content), **_figures(result)})
+            labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
                 panels.append(result_panel(result, f"k = {k}", [describe_result(results[-1])]))
         record: Record = {"input_bytes": size}
         record |= results[0] if len(results) == 1 else {"results": results}
+        if len(scored):
+            points = color_space(self.options.get("space", "rgb")).points(picture.pixels[scored])
+            ks, errors = self.ks, [result["mse"] for result in results]
+            scores = score_labelings(
+                points.astype(np.float32), None, Metric(), ks, errors, labelings
+            )
+            record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
         if self._has_sheet:
             sheet = target.path("-compare", ".png")
             target.write(sheet, partial(save_sheet, draw_sheet(panels)))
@@ -84,6 +102,12 @@ class SegmentJob:
         kinds += [("-centers", ".csv")] * self.table
         extras = [(self._tag(k) + tag, suffix) for k in self.ks for tag, suffix in kinds]
         return extras + [("-compare", ".png")] * self._has_sheet
+
+
+def _scored_pixels(picture: Picture) -> Array:
+    """The places of some visible pixels."""
+    places = np.random.default_rng(0).integers(len(picture.pixels), size=SCORED_PIXELS)
+    return places[picture.pixels[places, 3:].all(axis=1)]
 
 
 def describe_result(result: Record) -> str:

@@ -3,21 +3,24 @@
 import csv
 import io
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from quantize.cluster.starts import STARTS
+from quantize.choices import STARTS
+from quantize.cluster.fit import check_options
 from quantize.errors import OptionError, OutputError, require_whole
 from quantize.files import PathLike, replacing, write_bytes
 from quantize.image.colors import ColorsLike, hex_color, parse_colors
-from quantize.image.fit_palette import dark_to_light_order, fit_palette, with_channels
+from quantize.image.fit_palette import dark_to_light_order, fit_palette, label_colors, with_channels
 from quantize.image.histogram import Histogram, exact_histogram, sampled_histogram
 from quantize.image.indexed import IndexedImage
 from quantize.image.picture import Picture
 from quantize.image.read import ImageLike, read_picture
-from quantize.image.repaint import exact_indices, nearest_indices, tally
+from quantize.image.repaint import exact_indices, model_indices, nearest_indices, tally
 from quantize.image.spaces import color_space
 from quantize.kernels.native import Array
 from quantize.limits import MAX_COLORS, MAX_PIXELS
@@ -72,17 +75,17 @@ def segment(
     *,
     space: str = "rgb",
     init: ColorsLike = "auto",
-    restarts: int | None = None,
-    max_iter: int = 300,
-    tol: float | None = None,
-    seed: int = 0,
+    metric: str = "euclidean",
+    algorithm: str | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
+    **options: Any,
 ) -> Segmentation:
     """Repaint each pixel with the nearest of `k` colours found by k-means.
 
     `image` is a path, a Pillow image or an array. `space` is rgb, lab or oklab. `init` is auto,
-    k-means++, random, first, or k colours. The other options are those of `kmeans`.
+    k-means++, random, first, or k colours. `algorithm` is "fast" unless a start is given. It and
+    the other options, such as `max_iter`, `tol`, `restarts` and `seed`, are those of `kmeans`.
 
     >>> segment(np.array([[0, 10, 250]], np.uint8), 2).to_array()[..., 0].tolist()
     [[5, 5, 250]]
@@ -90,6 +93,7 @@ def segment(
     k = require_whole("k", k, 1, MAX_COLORS)
     points_space, start = color_space(space), checked_start(init, k)
     is_automatic = isinstance(start, str) and start == "auto"
+    options |= checked_method(metric, algorithm or ("fast" if is_automatic else "auto"), options)
     with using_jobs(jobs):
         picture = read_picture(image, max_pixels)
         pixels = picture.pixels
@@ -100,31 +104,33 @@ def segment(
             return _result(picture, palette, exact_indices(pixels, palette))
         if k == 256 and picture.has_clear_pixels and isinstance(start, str):
             k = 255  # Leaves room in a PNG's palette for the transparent entry.
-        palette, run = fit_palette(
-            *(colors, histogram.counts, k, points_space),
-            init=start,
-            algorithm="fast" if is_automatic else "auto",
-            restarts=restarts,
-            max_iter=max_iter,
-            tol=tol,
-            seed=seed,
-        )
+        palette, run = fit_palette(colors, histogram.counts, k, points_space, init=start, **options)
         palette = _with_clear_entry(palette, picture)
-        indices = nearest_indices(pixels, palette, points_space)
+        if run.model.metric.name == "euclidean":
+            indices = nearest_indices(pixels, palette, points_space)
+        else:
+            label = partial(label_colors, run, points_space)
+            indices = model_indices(pixels, palette, histogram if histogram.exact else None, label)
         return _result(picture, palette, indices, run.n_iter, run.stop_reason)
 
 
 def checked_start(init: ColorsLike, k: int) -> str | Array:
     """The name of a start, or its k colours."""
-    if isinstance(init, str) and init in ("auto", *STARTS):
+    if isinstance(init, str) and init in STARTS:
         return init
     try:
         colors = parse_colors(init)
     except OptionError as error:
-        raise OptionError(f"init is auto, {', '.join(STARTS)} or k colours: {error}") from None
+        raise OptionError(f"init is {', '.join(STARTS)} or k colours: {error}") from None
     if len(colors) != k:
         raise OptionError(f"k is {k}, but init gives {len(colors)} colours")
     return colors
+
+
+def checked_method(metric: str, algorithm: str, options: dict[str, Any]) -> dict[str, Any]:
+    if check_options(metric=metric, algorithm=algorithm, **options) == "hamming":
+        raise OptionError("colours are quantities, not categories, so they have no modes")
+    return {"metric": metric, "algorithm": algorithm}
 
 
 def histogram_for(pixels: Array, k: int) -> Histogram:

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 import quantize.kernels.lowering  # noqa: F401 (teaches numba the functions of `simd`)
-from quantize.kernels.native import COLOR_CHANNELS
+from quantize.kernels.native import COLOR_CHANNELS, Fixed
 
 # Reference counts and wrappers for Python would call into numba's runtime.
 OPTIONS = {
@@ -65,6 +65,8 @@ def _numba_type(layout: Any) -> Any:
     if layout in (int, float):
         return types.int64 if layout is int else types.float64
     kind, detail = layout[:2]
+    if kind is Fixed:
+        return types.int64
     if isinstance(detail, int):
         return types.Array(numba.from_dtype(kind), detail, "C")
     return types.BaseTuple.from_types([_numba_type(part) for part in detail], kind)
@@ -75,6 +77,8 @@ def _unpack(context: Any, builder: Any, layout: Any, words: Iterator[Any]) -> An
     if isinstance(kind, types.BaseTuple):
         parts = [_unpack(context, builder, part, words) for part in layout[1]]
         return context.make_tuple(builder, kind, parts)
+    if isinstance(layout, tuple) and layout[0] is Fixed:
+        return WORD(layout[1])
     if not isinstance(kind, types.Array):
         return builder.bitcast(next(words), context.get_value_type(kind))
     array = context.make_array(kind)(context, builder)

@@ -115,8 +115,8 @@ def copy_pixel(source: Array, target: Array) -> None:
 
 
 @kernel
-def look_up_colors(pixels: Array, table: ColorTable, transparent: int, indices: Array) -> None:
-    """Write each pixel's bin, counted from 0, for a table that holds every visible colour."""
+def look_up_colors(pixels: Array, table: ColorTable, by_bin: Array, indices: Array) -> None:
+    """Write the index of each pixel's bin, where bin 0 is transparent. No colour may be new."""
     for row in range(len(pixels)):
         color = packed_color(pixels[row])
-        indices[row] = _bin_number(table, color, WORD) - 1 if color >> 24 else transparent
+        indices[row] = by_bin[_bin_number(table, color, WORD) if color >> 24 else 0]

@@ -79,6 +79,15 @@ class _Emitter:
         self.builder.store(self.lanes(lanes, array[1].dtype), self._address(array, offset), align=1)
         return self.context.get_dummy_value()
 
+    def prefetch(self, array: Any, offset: Any) -> Any:
+        address = self.builder.bitcast(self._address(array, offset), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, INDEX, INDEX, INDEX])
+        function = cgutils.get_or_insert_function(
+            self.builder.module, signature, "llvm.prefetch.p0"
+        )
+        self.builder.call(function, [address, INDEX(0), INDEX(2), INDEX(1)])  # data, to be read
+        return self.context.get_dummy_value()
+
     def combine(self, name: str, a: Any, b: Any, dtype: Any) -> Any:
         """Apply an operation, named by its integer instruction or comparison sign."""
         is_float = isinstance(dtype, types.Float)
@@ -97,12 +106,14 @@ class _Emitter:
             value = self.combine(name, low, high, kind.dtype)
         return self.builder.extract_element(value, INDEX(0))
 
-    def sqrt(self, lanes: Any) -> Any:
-        value, kind = lanes
-        name = f"llvm.sqrt.v{LANES}f{kind.dtype.bitwidth}"
-        signature = ir.FunctionType(value.type, [value.type])
+    def call(self, name: str, *operands: Any) -> Any:
+        """One of LLVM's functions on floats, in the type of the first operand."""
+        dtype = operands[0][1].dtype
+        values = [self.lanes(operand, dtype) for operand in operands]
+        signature = ir.FunctionType(values[0].type, [value.type for value in values])
+        name = f"llvm.{name}.v{LANES}f{dtype.bitwidth}"
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(function, [value])
+        return self.builder.call(function, values)
 
     def bits(self, mask: Any) -> Any:
         return self.builder.zext(self.builder.bitcast(mask[0], ir.IntType(LANES)), ir.IntType(64))
@@ -172,7 +183,8 @@ def _define_all() -> None:
     array, integer = types.Array, types.Integer
     _define(simd.load, lambda source, _: LanesType(source.dtype), _Emitter.load, array, integer)
     _define(simd.store, lambda *_: types.void, _Emitter.store, array, integer, LanesType)
-    _define(simd.sqrt, lambda lanes: lanes, _Emitter.sqrt, LanesType)
+    _define(simd.sqrt, lambda lanes: lanes, lambda e, lanes: e.call("sqrt", lanes), LanesType)
+    _define(simd.prefetch, lambda *_: types.void, _Emitter.prefetch, array, integer)
     _define(simd.bits, lambda _: types.int64, _Emitter.bits, LanesType)
     _define(simd.lowest_bit, lambda _: types.int64, _Emitter.lowest_bit, integer)
     for caster, source in ((simd.splat, types.Number), (simd.convert, LanesType)):
@@ -183,6 +195,12 @@ def _define_all() -> None:
             *(source, array),
         )
     for chosen in (LanesType, types.Number):
+        _define(
+            simd.add_product,
+            lambda total, *_: total,
+            lambda e, total, a, b: e.call("fmuladd", a, b, total),
+            *(LanesType, LanesType, chosen),
+        )
         _define(
             simd.where,
             lambda _mask, _chosen, otherwise: otherwise,

@@ -33,7 +33,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned", int, None)
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = NDArray[Any]
-# int, float, (dtype, axes, has three columns) for an array, or (class, layouts) for a tuple.
+# int, float, (Fixed, its value), (dtype, axes, has three columns) or (tuple class, layouts).
 Layout = Any
 
 # Loops over this many columns are unrolled, since pictures are the commonest input.
@@ -56,6 +56,10 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
     )
+
+
+class Fixed(int):
+    """A number that is compiled into the kernel, so that branches on it cost nothing."""
 
 
 def helper(function: Function) -> Function:
@@ -93,6 +97,8 @@ def _flatten(value: Any, words: list[int]) -> Layout:
         words.append(value.ctypes.data)
         words.extend(value.shape)
         return value.dtype, value.ndim, value.shape[1:2] == (COLOR_CHANNELS,)
+    if isinstance(value, Fixed):
+        return Fixed, int(value)
     if isinstance(value, tuple):
         return type(value), tuple([_flatten(part, words) for part in value])
     if isinstance(value, float | np.floating):

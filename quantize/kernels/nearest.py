@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.kernels import simd
-from quantize.kernels.native import Array, float64, helper, kernel, uint32
+from quantize.kernels.native import Array, Fixed, float64, helper, kernel, uint32
 from quantize.kernels.simd import LANES, Lanes
 
 BLOCK = 4 * LANES
@@ -22,9 +22,20 @@ class Blocks(NamedTuple):
     boxes: Array  # (blocks, dimensions, 2): the lowest and highest value
 
 
+SQUARED, ABSOLUTE, CAPPED = range(3)
+
+
+class Distance(NamedTuple):
+    """What each column adds: its squared step, its absolute step, or a squared step up to a cap."""
+
+    term: Fixed = Fixed(SQUARED)
+    caps: Array = np.empty(0)
+
+
 class Search(NamedTuple):
     """Centres laid out for searching, and one thread's scratch space."""
 
+    distance: Distance
     centers: Array  # (k, dimensions)
     columns: Array  # (dimensions, k rounded up to whole lanes), padded with infinity
     gaps: Array  # scratch, one for each padded centre
@@ -45,17 +56,42 @@ def pack_blocks(points: Array, blocks: Blocks) -> None:
                 column[row] = rows[row, axis]
             for row in range(filled, BLOCK):
                 column[row] = column[filled - 1]
-            low = high = simd.load(column, 0)
-            for offset in range(LANES, BLOCK, LANES):
-                lanes = simd.load(column, offset)
-                low, high = simd.minimum(low, lanes), simd.maximum(high, lanes)
-            boxes[block, axis, 0], boxes[block, axis, 1] = simd.smallest(low), simd.largest(high)
+            _fill_box(column, boxes[block, axis])
+
+
+@kernel
+def pack_planes(planes: Array, start: int, blocks: Blocks) -> None:
+    """Fill `blocks` from a plane for each dimension, whose length is a multiple of BLOCK."""
+    for block in range(len(blocks.values)):
+        for axis in range(len(planes)):
+            column, first = blocks.values[block, axis], start + block * BLOCK
+            for offset in range(0, BLOCK, LANES):
+                simd.store(column, offset, simd.load(planes[axis], first + offset))
+            _fill_box(column, blocks.boxes[block, axis])
+
+
+@helper
+def _fill_box(column: Array, box: Array) -> None:
+    low = high = simd.load(column, 0)
+    for offset in range(LANES, BLOCK, LANES):
+        lanes = simd.load(column, offset)
+        low, high = simd.minimum(low, lanes), simd.maximum(high, lanes)
+    box[0], box[1] = simd.smallest(low), simd.largest(high)
+
+
+@helper
+def _term(step: Lanes, distance: Distance, axis: int) -> Lanes:
+    if distance.term == ABSOLUTE:
+        return simd.maximum(step, 0 - step)
+    return (
+        simd.minimum(step * step, distance.caps[axis]) if distance.term == CAPPED else step * step
+    )
 
 
 @helper
 def _list_candidates(box: Array, search: Search) -> int:
     """List, in order, the centres that could be nearest to some point in the box."""
-    _, columns, gaps, candidates = search
+    distance, _, columns, gaps, candidates = search
     width = columns.shape[1]
     reach = simd.splat(np.inf, columns)
     for first in range(0, width, LANES):
@@ -64,7 +100,10 @@ def _list_candidates(box: Array, search: Search) -> int:
             centers = simd.load(columns, axis * width + first)
             below, above = box[axis, 0] - centers, centers - box[axis, 1]
             near, far = simd.maximum(simd.maximum(below, above), 0), simd.minimum(below, above)
-            nearest, furthest = nearest + near * near, furthest + far * far
+            nearest, furthest = (
+                nearest + _term(near, distance, axis),
+                furthest + _term(far, distance, axis),
+            )
         simd.store(gaps, first, nearest)
         reach = simd.minimum(reach, furthest)
     # One centre is within this reach of the whole box, so none beyond it can win.
@@ -72,17 +111,18 @@ def _list_candidates(box: Array, search: Search) -> int:
     count = 0
     for first in range(0, width, LANES):
         found = simd.bits(simd.load(gaps, first) <= limit)
+        found &= (1 << min(LANES, len(search.centers) - first)) - 1
         while found:
             candidates[count] = first + simd.lowest_bit(found)
             count += 1
             found &= found - 1
-    return min(count, len(search.centers))
+    return count
 
 
 @helper
-def _add_square(total: Lanes, column: Array, part: int, center: Array, axis: int) -> Lanes:
+def _term_of(column: Array, part: int, center: Array, axis: int, distance: Distance) -> Lanes:
     step = simd.convert(simd.load(column, part * LANES), center) - center[axis]
-    return total + step * step
+    return _term(step, distance, axis)
 
 
 @helper
@@ -92,7 +132,7 @@ def _keep_nearer(best: tuple[Lanes, Lanes], distance: Lanes, label: int) -> tupl
 
 @kernel
 def assign_blocks(blocks: Blocks, search: Search, labels: Array, distances: Array) -> None:
-    """Write each point's nearest centre, the lowest on a tie, and its squared distance."""
+    """Write each point's nearest centre, the lowest on a tie, and its distance."""
     for block in range(len(blocks.values)):
         values = blocks.values[block]
         zero = simd.splat(0, search.centers)
@@ -104,10 +144,10 @@ def assign_blocks(blocks: Blocks, search: Search, labels: Array, distances: Arra
             to_a = to_b = to_c = to_d = zero
             for axis in range(len(values)):
                 column = values[axis]
-                to_a = _add_square(to_a, column, 0, center, axis)
-                to_b = _add_square(to_b, column, 1, center, axis)
-                to_c = _add_square(to_c, column, 2, center, axis)
-                to_d = _add_square(to_d, column, 3, center, axis)
+                to_a = to_a + _term_of(column, 0, center, axis, search.distance)
+                to_b = to_b + _term_of(column, 1, center, axis, search.distance)
+                to_c = to_c + _term_of(column, 2, center, axis, search.distance)
+                to_d = to_d + _term_of(column, 3, center, axis, search.distance)
             a, b = _keep_nearer(a, to_a, label), _keep_nearer(b, to_b, label)
             c, d = _keep_nearer(c, to_c, label), _keep_nearer(d, to_d, label)
         for part, best in enumerate((a, b, c, d)):

@@ -25,6 +25,10 @@ def store(array: Array, offset: int, lanes: Lanes) -> None:
     array.reshape(-1)[offset : offset + LANES] = lanes
 
 
+def prefetch(array: Array, offset: int) -> None:
+    """Ask for the memory at a flat offset ahead of its use. Any offset is harmless."""
+
+
 def splat(value: Any, like: Array) -> Lanes:
     """One number in every lane, in the type of the array `like`."""
     return np.full(LANES, value, like.dtype)
@@ -45,6 +49,11 @@ def minimum(a: Lanes, b: Any) -> Lanes:
 
 def maximum(a: Lanes, b: Any) -> Lanes:
     return np.maximum(a, b)
+
+
+def add_product(total: Lanes, a: Lanes, b: Any) -> Lanes:
+    """total + a * b, fused where the processor can. Its rounding therefore varies."""
+    return total + a * b
 
 
 def sqrt(lanes: Lanes) -> Lanes:

@@ -25,8 +25,13 @@ def position_of_smallest(values: Array, count: int, sign: int) -> int:
     best = simd.splat(np.inf, values)
     for first in range(0, count, LANES):
         best = simd.minimum(best, simd.load(values, first) * sign)
-    wanted = simd.smallest(best) * sign
-    for first in range(0, count, LANES):
+    return first_position(values, simd.smallest(best) * sign)
+
+
+@helper
+def first_position(values: Array, wanted: float) -> int:
+    """Where a value first stands, in an array of whole lanes; 0 if nowhere."""
+    for first in range(0, len(values), LANES):
         found = simd.bits(simd.load(values, first) == wanted)
         if found:
             return first + simd.lowest_bit(found)

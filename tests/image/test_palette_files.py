@@ -23,7 +23,7 @@ def test_every_export_reads_back_in_order(tmp_path, suffix, colors):
     [
         (
             "a.gpl",
-            "GIMP Palette\r\nName: 品牌颜色\r\nColumns: 2\r\n#\r\n255 0 0\t红\r\n 0  16 32\r\n",
+            "GIMP Palette\r\nName: 品牌颜色\r\n#\r\n255 0 0\t红\r\n 0  16 32\r\n",
         ),
         ("a.json", '["#F00", [0, 16, 32]]'),
         ("a.json", '{"红": "red", "深": "#001020"}'),

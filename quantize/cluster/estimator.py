@@ -1,0 +1,125 @@
+"""`KMeans`: scikit-learn's interface on this core."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from quantize.cluster.fit import kmeans
+from quantize.cluster.points import PointSet, nearest_centers
+from quantize.cluster.validate import checked_weights
+from quantize.errors import InputError, require_choice, require_number, require_whole
+from quantize.kernels.native import Array
+
+try:
+    from sklearn.base import (
+        BaseEstimator,
+        ClassNamePrefixFeaturesOutMixin,
+        ClusterMixin,
+        TransformerMixin,
+    )
+    from sklearn.utils import check_random_state
+    from sklearn.utils.validation import check_is_fitted, validate_data
+except ImportError as error:
+    raise ImportError("quantize.KMeans needs scikit-learn 1.6 or later") from error
+
+# Sparse input is made dense, up to this many cells.
+MAX_SPARSE_CELLS = 500_000_000
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
+    """A replacement for `sklearn.cluster.KMeans`, whose default start is "auto".
+
+    As there, `tol` bounds the centres' squared movement relative to the columns' variance; it
+    applies to textbook runs, from a given `init`. `verbose` and `copy_x` change nothing.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "auto",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows, k = self._rows(X, reset=True), require_whole("n_clusters", self.n_clusters, 1)
+        require_choice("algorithm", self.algorithm, ["lloyd", "elkan"])
+        if len(rows) < k:
+            raise InputError(f"n_samples={len(rows)} should be >= n_clusters={k}.")
+        random = check_random_state(self.random_state)
+        init = self.init(rows, k, random_state=random) if callable(self.init) else self.init
+        name = init if isinstance(init, str) else None
+        shift = require_number("tol", self.tol, 0) / k * rows.var(axis=0, dtype=float).mean()
+        result = kmeans(
+            *(rows, k, _weights(sample_weight, len(rows)), init),
+            restarts=(10 if name == "random" else None) if self.n_init == "auto" else self.n_init,  # type: ignore[arg-type]
+            max_iter=self.max_iter,
+            tol=None if name == "auto" else float(np.sqrt(shift)),
+            seed=int(
+                self.random_state
+                if isinstance(self.random_state, Integral)
+                else random.randint(2**31)
+            ),
+        )
+        # With too few distinct points, centres repeat, as they do in scikit-learn.
+        self.cluster_centers_ = np.resize(result.centers, (k, rows.shape[1])).astype(rows.dtype)
+        self.labels_ = result.labels if rows.dtype == np.float64 else self._labels(rows)
+        self.inertia_, self.n_iter_, self._n_features_out = result.sse, max(1, result.n_iter), k
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self._labels(self._rows(X))
+
+    def transform(self, X: Any) -> Array:
+        """The distance to each centre."""
+        rows = self._rows(X)
+        points, centers = PointSet(rows), self.cluster_centers_
+        squares = np.column_stack([points.distances_to(center[None]) for center in centers])
+        return np.sqrt(squares).astype(rows.dtype)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The squared error, negated."""
+        rows = self._rows(X)
+        return -PointSet(rows, _weights(sample_weight, len(rows))).assign(self.cluster_centers_).sse
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _labels(self, rows: Array) -> Array:
+        return nearest_centers(rows, self.cluster_centers_.astype(np.float64))
+
+    def _rows(self, X: Any, reset: bool = False) -> Array:
+        if not reset:
+            check_is_fitted(self)
+        types = [np.float64, np.float32]
+        rows = validate_data(self, X, accept_sparse="csr", dtype=types, order="C", reset=reset)
+        if isinstance(rows, np.ndarray):
+            return rows
+        if rows.shape[0] * rows.shape[1] > MAX_SPARSE_CELLS:
+            raise InputError(
+                "this sparse matrix is too large to make dense; reduce its columns first"
+            )
+        return rows.toarray()
+
+
+def _weights(weights: Any, count: int) -> Array | None:
+    return checked_weights(np.full(count, weights) if np.isscalar(weights) else weights, count)
