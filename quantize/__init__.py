@@ -18,9 +18,16 @@ if TYPE_CHECKING:
     from quantize.image.pack import Compressed
     from quantize.image.palette_files import Palette
     from quantize.image.segmentation import Segmentation, segment
+    from quantize.raster.accuracy import Assessment, assess
+    from quantize.raster.change import Change, detect_change
+    from quantize.raster.classification import classify
+    from quantize.raster.mapping import Classification
 
 __version__ = "0.1.0"
 __all__ = [
+    "Assessment",
+    "Change",
+    "Classification",
     "Clustering",
     "Comparison",
     "Compressed",
@@ -34,8 +41,11 @@ __all__ = [
     "QuantizeError",
     "Segmentation",
     "Sweep",
+    "assess",
+    "classify",
     "compare",
     "compress",
+    "detect_change",
     "extract_palette",
     "kmeans",
     "segment",
@@ -43,6 +53,9 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Assessment": "raster.accuracy",
+    "Change": "raster.change",
+    "Classification": "raster.mapping",
     "Clustering": "cluster.result",
     "Comparison": "image.comparison",
     "Compressed": "image.pack",
@@ -52,8 +65,11 @@ _MODULES = {
     "Palette": "image.palette_files",
     "Segmentation": "image.segmentation",
     "Sweep": "cluster.choose_k",
+    "assess": "raster.accuracy",
+    "classify": "raster.classification",
     "compare": "image.comparison",
     "compress": "image.compression",
+    "detect_change": "raster.change",
     "extract_palette": "image.main_colors",
     "kmeans": "cluster.fit",
     "segment": "image.segmentation",

@@ -9,7 +9,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from threading import get_ident
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from quantize.errors import require_whole
 
@@ -34,11 +34,19 @@ class _Cores:
 _cores: ContextVar[_Cores | None] = ContextVar("cores", default=None)
 
 
+remote_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("remote_map", default=None)
+
+
 def usable_cores() -> int:
     """The cores that this process may run on, which a container can limit."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def threads_allowed() -> int:
+    """For libraries that start threads of their own."""
+    return (_cores.get() or _Cores(usable_cores())).count
 
 
 @contextmanager
@@ -51,8 +59,16 @@ def using_jobs(jobs: int | None) -> Iterator[None]:
         _cores.reset(token)
 
 
-def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Yield `function(item)` for each item in order, with a bounded number in flight."""
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], portable: bool = False
+) -> Iterator[Result]:
+    """Yield `function(item)` for each item in order, with a bounded number in flight.
+
+    `portable` work can be pickled and names files by absolute paths. It goes to the cluster, if
+    one is in use.
+    """
+    if portable and (remote := remote_map.get()):
+        return remote(function, items)
     rest = iter(items)
     first = list(islice(rest, 2))
     if len(first) < 2:

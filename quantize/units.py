@@ -30,3 +30,11 @@ def format_bytes(size: float) -> str:
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """For example "1 pass" or "2 passes"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def format_area(hectares: float | None, pixels: int) -> str:
+    return (
+        counted(pixels, "pixel")
+        if hectares is None
+        else f"{hectares:,.{2 if hectares < 1000 else 0}f} ha"
+    )

@@ -86,8 +86,11 @@ class Plan:
             else:
                 yield from self._walk(folder, self._output or folder)
 
+    def count(self) -> int:
+        return sum(1 for _ in self.again())
+
     def again(self) -> "Plan":
-        """The same plan, to be counted without disturbing this one."""
+        """The same plan, to be walked without disturbing this one."""
         return copy(self)
 
     def _walk(self, folder: Path, destination: Path) -> Iterator[Target]:
@@ -131,6 +134,12 @@ class Plan:
             return True
         output, roots = self._output.resolve(), (folder.resolve() for folder in self._folders)
         return any(place.is_relative_to(root) and root.is_relative_to(output) for root in roots)
+
+
+def unique_stems(paths: Iterable[Path]) -> list[str]:
+    """A stem for each path, for outputs that all lie in one folder."""
+    taken: set[str] = set()
+    return [_claim([path.stem, f"{path.parent.name}-{path.stem}"], ("",), taken) for path in paths]
 
 
 def _claim(stems: list[str], tags: tuple[str, ...], taken: set[str]) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from quantize.batch.plan import Target
-from quantize.errors import OutputError, QuantizeError
+from quantize.errors import OptionError, OutputError, QuantizeError
+from quantize.files import PathLike
 from quantize.parallel import ordered_map
 
 # What --json prints for an input: its path, a status, and whatever the verb adds.
@@ -37,6 +38,24 @@ class Existing:
         if found and not (self.overwrite or self.skip):
             raise OutputError(f"{found[0]} exists; --overwrite replaces it")
         return frozenset(found if self.skip else ())
+
+    def is_done(
+        self, outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]
+    ) -> bool:
+        """Whether to skip a job whose outputs are made together. Inputs are never replaced."""
+        paths, sources = (
+            [Path(path) for path in outputs if path],
+            {Path(p).resolve() for p in inputs if p},
+        )
+        for path in paths:
+            if path.resolve() in sources:
+                raise OptionError(f"{path} is an input, so it cannot be an output too")
+        present = self.to_keep(paths)
+        if present and len(present) < len(paths) and not self.overwrite:
+            raise OutputError(
+                f"{min(present)} exists without the other outputs; --overwrite replaces it"
+            )
+        return bool(paths) and len(present) == len(paths)
 
 
 def run_batch(job: Job, targets: Iterable[Target], existing: Existing) -> Iterator[Record]:

@@ -4,13 +4,14 @@ import json
 import logging
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
+from typing import Any, Protocol
+from unicodedata import east_asian_width
 
 import click
 
-from quantize.batch.plan import Plan
 from quantize.batch.run import Record
 
 
@@ -24,6 +25,12 @@ class NoteHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(printable(record.getMessage()), err=True)
+
+
+class Countable(Protocol):
+    passed_over: int
+
+    def count(self) -> int: ...
 
 
 @dataclass
@@ -41,6 +48,34 @@ class Console:
         if not self.quiet:
             self._write(printable(text))
 
+    def notes(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            self.note(text)
+
+    def wrote(self, *paths: object) -> None:
+        self.note(f"Wrote {', '.join(str(path) for path in paths if path)}")
+
+    def lines(self, lines: Iterable[str]) -> None:
+        """Results for people, which --json replaces."""
+        for line in () if self.as_json else lines:
+            self.result(printable(line))
+
+    def table(self, rows: Sequence[Sequence[Any]]) -> None:
+        """Aligned columns: figures to the right, words to the left."""
+        cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+        columns = []
+        for column in zip(*cells, strict=True):
+            widths = [sum(1 + (east_asian_width(c) in "WF") for c in cell) for cell in column]
+            is_words = any(cell[:1].isalpha() for cell in column[1:])
+            gaps = (" " * (max(widths) - width) for width in widths)
+            columns.append(
+                [
+                    cell + gap if is_words else gap + cell
+                    for cell, gap in zip(column, gaps, strict=True)
+                ]
+            )
+        self.lines("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
     def result(self, text: str) -> None:
         """Print on standard output, above any progress bar."""
         with self._pause():
@@ -55,14 +90,15 @@ class Console:
 
     def follow(
         self,
-        plan: Plan,
+        plan: Countable,
         records: Iterable[Record],
         describe: Callable[[Record], Iterable[str]],
         total: Callable[[], str] = str,
-    ) -> None:
-        """Print a batch as it goes, then its summary. Exits with 1 if an input failed."""
+        exits: bool = True,
+    ) -> int:
+        """Print a batch as it goes, then its summary; exit with 1 on failures, or count them."""
         counts: Counter[str] = Counter()
-        with self.progress(lambda: sum(1 for _ in plan.again()), "file") as advance:
+        with self.progress(plan.count, "file") as advance:
             for record in records:
                 counts[record["status"]] += 1
                 self.record(record)
@@ -76,8 +112,9 @@ class Console:
             if plan.passed_over:
                 parts.append(f"{plan.passed_over:,} passed over (not pictures, or earlier outputs)")
             self.note(f"{', '.join(parts)}. {total()}".strip())
-        if counts["failed"]:
+        if counts["failed"] and exits:
             raise click.exceptions.Exit(1)
+        return counts["failed"]
 
     @contextmanager
     def progress(self, count: Callable[[], int], unit: str) -> Iterator[Callable[[], object]]:

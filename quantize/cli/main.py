@@ -10,6 +10,9 @@ import click
 
 from quantize import __version__
 from quantize.batch.run import describe_failure
+from quantize.cli.assess import assess
+from quantize.cli.change import change
+from quantize.cli.classify import classify
 from quantize.cli.compare import compare
 from quantize.cli.compress import compress
 from quantize.cli.console import NoteHandler, printable
@@ -22,6 +25,9 @@ INTERRUPTED = 130
 
 class _Verbs(click.Group):
     """Turns every error into one line and an exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -39,7 +45,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[segment, compress, palette, compare],
+    commands=[segment, compress, palette, compare, classify, change, assess],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="quantize")
@@ -58,6 +64,9 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting while modules load costs more than it frees.
     gc.set_threshold(100_000)
+    # Once glibc has freed a block this large, it stops handing smaller ones back to the system,
+    # only to fault them in again for the next window or strip.
+    bytes(31 << 20)
     # Decoders warn of damaged tags, which users can do nothing about.
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())

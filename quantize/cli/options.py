@@ -99,6 +99,13 @@ def _setting(name: str, kind: Any, help: str) -> Callable[[Verb], Verb]:
     return click.option(f"--{name}", type=kind, help=f"For {owners}: {help}")
 
 
+seed = click.option("--seed", type=click.IntRange(0), help="For random choices.  [default: 0]")
+models = together(
+    click.option(
+        "--save-model", metavar="JSON", help="Save the model, to number other data alike."
+    ),
+    click.option("--model", metavar="JSON", help="Use a saved model instead of fitting one."),
+)
 fitting = together(
     click.option(
         "--metric", type=click.Choice(METRICS), metavar="NAME", help=f"{', '.join(METRICS)}."
@@ -123,7 +130,7 @@ fitting = together(
         type=click.Choice(["refill", "keep"]),
         help="What an empty cluster's centre does.",
     ),
-    click.option("--seed", type=click.IntRange(0), help="For random choices.  [default: 0]"),
+    seed,
     _setting("batch-size", click.IntRange(1), "points in a batch."),
     _setting("kernel", click.Choice(["rbf", "polynomial"]), "its kind."),
     _setting("gamma", Number(0), "the weight of a mismatch, or the kernel's factor."),

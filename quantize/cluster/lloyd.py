@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -53,10 +54,14 @@ class Run:
         )
 
 
-def lloyd(points: PointSet, centers: Array, rules: Rules) -> Run:
-    """Run passes from `centers` until one of the rules stops them."""
+def lloyd(points: Any, centers: Array, rules: Rules) -> Run:
+    """Run passes from `centers` until one of the rules stops them.
+
+    `points` is a `PointSet`, or `ChunkedPoints` if no rule needs the labels.
+    """
+    assign = passes_over(points) if isinstance(points, PointSet) else points.assign
     history: list[Pass] = []
-    previous, emptied, n_iter, assign = None, False, 0, passes_over(points)
+    previous, emptied, n_iter = None, False, 0
     while True:
         n_iter += 1
         assignment = assign(centers)
@@ -65,7 +70,7 @@ def lloyd(points: PointSet, centers: Array, rules: Rules) -> Run:
         if empty.any():
             emptied = True
             if rules.refill:
-                refill(points, updated, empty)
+                points.refill(updated, empty)
         shift = float(np.sqrt(np.square(updated - centers).sum(axis=1).max()))
         if rules.record:
             labels = assignment.labels
@@ -101,11 +106,3 @@ def _stop_reason(
     ):
         return "min_gain"
     return "max_iter" if n_iter >= rules.max_iter else None
-
-
-def refill(points: PointSet, centers: Array, empty: Array) -> None:
-    """Move each empty cluster's centre to the point that is then served worst."""
-    distances = np.where(points.weights > 0, points.distances_to(centers[~empty]), -1)
-    for cluster in np.flatnonzero(empty):
-        centers[cluster] = points.rows[distances.argmax()]
-        distances = np.minimum(distances, points.distances_to(centers[cluster][None]))

@@ -116,6 +116,13 @@ class PointSet:
         )
         return distances[: len(self)]
 
+    def refill(self, centers: Array, empty: Array) -> None:
+        """Move each empty cluster's centre to the point that is then served worst."""
+        distances = np.where(self.weights > 0, self.distances_to(centers[~empty]), -1)
+        for cluster in np.flatnonzero(empty):
+            centers[cluster] = self.rows[distances.argmax()]
+            distances = np.minimum(distances, self.distances_to(centers[cluster][None]))
+
     def error_of(self, labels: Array, centers: Array) -> float:
         """The weighted error of any labelling, nearest or not."""
         steps, (term, caps) = self.rows - centers[labels], self.distance

@@ -1,6 +1,7 @@
 """Saved models: versioned JSON, never pickle."""
 
 import json
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,10 @@ from quantize.cluster.scaling import Scaling
 from quantize.errors import InputError
 from quantize.files import PathLike, write_bytes
 from quantize.kernels.native import Array
+from quantize.limits import MAX_SIGMA
 
 FORMAT_NAME, FORMAT_VERSION = "quantize-model", 1
+SMOOTHING_KEYS = ("sigma", "edge", "knee")
 MAX_MODEL_BYTES = 200_000_000
 METRICS = {
     m.name: m for m in (Metric, Manhattan, Cosine, Correlation, Mahalanobis, Mismatch, KernelSpace)
@@ -118,6 +121,10 @@ def _checked(saved: SavedModel) -> SavedModel:
         and (saved.projection is None or len(saved.projection) == numeric)
         and saved.model.centers.shape[1:] == embedded.shape[1:]
         and len(saved.colors) in (0, len(saved.model.centers))
+        and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)
+        and set(saved.smoothing) in (set(), set(SMOOTHING_KEYS))
+        and 0 <= saved.smoothing.get("sigma", 0) <= MAX_SIGMA
+        and saved.smoothing.get("edge", 1) > 0
     ):
         raise ValueError("its parts do not fit together")
     return saved

@@ -1,7 +1,5 @@
 """`segment`: flatten the pixels, cluster them, and repaint each with its nearest centre."""
 
-import csv
-import io
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,8 +10,9 @@ from PIL import Image
 
 from quantize.choices import STARTS
 from quantize.cluster.fit import check_options
+from quantize.csv_text import write_csv
 from quantize.errors import OptionError, OutputError, require_whole
-from quantize.files import PathLike, replacing, write_bytes
+from quantize.files import PathLike, replacing
 from quantize.image.colors import ColorsLike, hex_color, parse_colors
 from quantize.image.fit_palette import dark_to_light_order, fit_palette, label_colors, with_channels
 from quantize.image.histogram import Histogram, exact_histogram, sampled_histogram
@@ -59,14 +58,13 @@ class Segmentation(IndexedImage):
 
     def save_table(self, path: PathLike) -> None:
         """Write each cluster's colour, pixels and share as CSV."""
-        text = io.StringIO()
-        table = csv.writer(text)
         channels = ["red", "green", "blue", "alpha"][: self.palette.shape[1]]
-        table.writerow(["cluster", "hex", *channels, "pixels", "share"])
-        rows = zip(self.palette[: self.k], self.counts, self.shares, strict=False)
-        for number, (color, count, share) in enumerate(rows, 1):
-            table.writerow([number, hex_color(color), *color, count, f"{share:.6f}"])
-        write_bytes(path, text.getvalue().encode())
+        clusters = enumerate(zip(self.palette[: self.k], self.counts, self.shares, strict=False), 1)
+        rows = (
+            [n, hex_color(color), *color, count, round(share, 6)]
+            for n, (color, count, share) in clusters
+        )
+        write_csv(path, [["cluster", "hex", *channels, "pixels", "share"], *rows])
 
 
 def segment(

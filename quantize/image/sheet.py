@@ -30,6 +30,7 @@ class Panel:
     lines: Sequence[str] = ()
     colors: Array | None = None  # a strip of colours, each as wide as its share
     shares: Array | None = None
+    line_colors: Sequence[str] = ()  # make the first lines a legend
 
 
 def preview(picture: Picture | IndexedImage) -> Image.Image:
@@ -96,20 +97,26 @@ def _draw_panel(panel: Panel) -> Image.Image:
         canvas.paste(_on_checkers(_color_strip(panel.colors, panel.shares, width)), (0, top))
         pen.rectangle((0, top, width - 1, top + SWATCH_HEIGHT - 1), outline=EDGE)
     top += strip_height
-    _write(pen, panel.title, top, width, 17, INK)
+    _write(pen, panel.title, (0, top), width, 17, INK)
     for number, line in enumerate(panel.lines):
-        _write(pen, line, top + TITLE_LINE + number * TEXT_LINE, width, 14, FAINT_INK)
+        left, down = 0, top + TITLE_LINE + number * TEXT_LINE
+        for color in panel.line_colors[number : number + 1]:
+            pen.rectangle((0, down, 14, down + 14), color, EDGE)
+            left = TEXT_LINE + 2
+        _write(pen, line, (left, down), width - left, 14, FAINT_INK)
     return canvas
 
 
-def _write(pen: ImageDraw.ImageDraw, text: str, top: int, width: int, size: int, ink: str) -> None:
+def _write(
+    pen: ImageDraw.ImageDraw, text: str, at: tuple[int, int], width: int, size: int, ink: str
+) -> None:
     font = ImageFont.truetype(FONT_FILE, size, SIMPLIFIED_CHINESE_FACE)
     whole = text = "".join(letter if letter.isprintable() else "?" for letter in text)
     kept = min(len(text) // 2, width // 4)
     while kept > 1 and font.getlength(text) > width:
         kept -= 1
         text = f"{whole[:kept]}…{whole[-kept:]}"
-    pen.text((0, top - 3), text, ink, font)
+    pen.text((at[0], at[1] - 3), text, ink, font)
 
 
 def _color_strip(colors: Array, shares: Array | None, width: int) -> Image.Image:

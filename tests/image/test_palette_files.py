@@ -29,7 +29,7 @@ def test_every_export_reads_back_in_order(tmp_path, suffix, colors):
         ("a.json", '{"红": "red", "深": "#001020"}'),
         (
             "a.json",
-            '{"format": "quantize-palette", "version": 1, "colors": [{"hex": "#ff0000"}, "001020"]}',
+            '{"format": "quantize-palette", "version": 1, "colors": [{"hex": "#f00"}, "001020"]}',
         ),
         ("a.hex", "ff0000\n001020\n"),
     ],

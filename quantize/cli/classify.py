@@ -1,0 +1,156 @@
+"""`quantize classify`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from quantize.batch.run import Existing, Record
+from quantize.choices import SCALINGS
+from quantize.cli import options, scene_options
+from quantize.cli.console import Console
+from quantize.errors import OptionError
+from quantize.limits import MAX_CLASSES, MAX_MAJORITY, MAX_REGION_SIZE
+
+
+@click.command()
+@options.inputs
+@click.option(
+    "-k",
+    type=options.ClusterCounts(MAX_CLASSES),
+    help="Number of classes. 4..12 scores each and maps the best.",
+)
+@options.output("The map, or its folder.  [default: NAME-classes.tif here]")
+@scene_options.opening
+@click.option(
+    "--scale", type=click.Choice(SCALINGS), help="How bands are scaled.  [default: standard]"
+)
+@click.option("--pca", type=click.IntRange(1), metavar="N", help="Cluster N principal components.")
+@scene_options.smooth
+@click.option(
+    "--fit", type=click.Choice(["sample", "all"]), help="Which pixels the centres are fitted to."
+)
+@click.option(
+    "--majority",
+    type=click.IntRange(0, MAX_MAJORITY),
+    metavar="SIDE",
+    is_flag=False,
+    flag_value=3,
+    help="Take the commonest class in a square.  [3 if no side is given]",
+)
+@click.option(
+    "--min-size",
+    type=click.IntRange(0, MAX_REGION_SIZE),
+    metavar="PIXELS",
+    help="Merge smaller regions into their neighbours.",
+)
+@click.option("--classes", metavar="CSV", help="Rows of cluster, name and colour; merges clusters.")
+@options.models
+@click.option(
+    "--repaint", is_flag=True, help="Also write the scene repainted with its classes' means."
+)
+@scene_options.extras
+@click.option(
+    "--tiles", is_flag=True, help="Each input is a tile: one model, a map each, and a VRT."
+)
+@options.init
+@options.fitting
+@options.overwrite
+@options.skip_existing
+@options.running
+def classify(
+    console: Console,
+    inputs: tuple[str, ...],
+    output: str | None,
+    save_model: str | None,
+    repaint: bool,
+    polygons: bool,
+    preview: bool,
+    tiles: bool,
+    overwrite: bool,
+    skip_existing: bool,
+    **given: Any,
+) -> None:
+    """Make a class map of a scene: one file, a file for each band, or a product's folder.
+
+    --metric cosine is the spectral angle.
+
+    \b
+    Examples:
+      quantize classify scene.tif -k 6 --smooth 1 --preview
+      quantize classify LC09_L2SP/ -k 4..12 -o map.tif --save-model model.json
+      quantize classify tiles/ --tiles -k 8 -o maps/
+    """
+    from quantize.raster.classification import classify as classify_scene
+
+    given, existing = options.given(given), Existing(overwrite, skip_existing)
+    options.refuse_together(
+        "--tiles", tiles, {"--repaint": repaint, "--polygons": polygons, "--preview": preview}
+    )
+    if tiles:
+        _classify_tiles(console, inputs, output, save_model, existing, given)
+        return
+    path = scene_options.map_path(output, inputs, "classes")
+    endings = {
+        "-table.csv": True,
+        "-repainted.tif": repaint,
+        ".geojson": polygons,
+        "-preview.png": preview,
+    }
+    paths = scene_options.beside(path, endings)
+    sources = [*inputs, *(given.get(name) for name in ("mask", "model", "classes"))]
+    if existing.is_done([path, *paths.values(), save_model], sources):
+        console.record({"input": list(inputs), "status": "skipped"})
+        return
+    result = classify_scene(inputs, output=path, **given)
+    console.notes(result.notes)
+    result.save_table(paths["-table.csv"])
+    if save_model:
+        result.model.save(save_model)
+    if repaint:
+        result.save_repainted(paths["-repainted.tif"])
+    if preview:
+        from quantize.image.sheet import save_sheet
+        from quantize.report.previews import map_preview
+
+        sheet = map_preview(result, path.name, [(Path(inputs[0]).name, result.picture)])
+        save_sheet(sheet, paths["-preview.png"])
+    if polygons:
+        result.save_polygons(paths[".geojson"])
+    record: Record = {
+        "input": list(inputs),
+        "status": "done",
+        "output": str(path),
+        "bands": result.bands,
+    }
+    record |= {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
+    console.record(record | ({"sweep": result.sweep.to_dict()} if result.sweep else {}))
+    console.lines(str(result.sweep or "").splitlines())
+    console.table(scene_options.class_rows(result.classes()))
+    console.wrote(path, *paths.values(), save_model)
+
+
+def _classify_tiles(
+    console: Console,
+    inputs: tuple[str, ...],
+    output: str | None,
+    save_model: str | None,
+    existing: Existing,
+    given: dict[str, Any],
+) -> None:
+    from quantize.raster.tiles import TileRun
+
+    if not output:
+        raise OptionError("--tiles needs a folder for the maps; name it with -o")
+    run = TileRun(inputs, Path(output), existing, given.pop("k", None), **given)
+    console.notes(run.notes)
+    if save_model:
+        run.mapper.model.save(save_model)
+    failed = console.follow(
+        run, run.records(), lambda record: [f"{record['input']} -> {record['output']}"], exits=False
+    )
+    if classes := run.finish():
+        console.notes(run.notes)
+        console.table(scene_options.class_rows(classes))
+    if failed:
+        raise click.exceptions.Exit(1)

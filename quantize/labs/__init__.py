@@ -1,0 +1,1 @@
+"""The course experiments, one to a file, made of public calls."""

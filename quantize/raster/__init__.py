@@ -1,0 +1,1 @@
+"""Georeferenced scenes, read and written a window at a time."""

@@ -1,0 +1,80 @@
+"""The true area of each pixel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rasterio import warp
+from rasterio.transform import from_gcps
+
+from quantize.kernels.native import Array
+from quantize.raster.grid import Grid, Window
+
+WGS84_RADIUS, WGS84_ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3
+SQUARE_METRES_PER_HECTARE = 10_000
+LATTICE = 257, 33
+# Where a projection is this true, as UTM is, a pixel has the size that everyone reckons with.
+NOMINAL_TOLERANCE = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Areas:
+    """Hectares a pixel: one figure, or a lattice over the grid to interpolate."""
+
+    grid: Grid
+    lattice: Array
+
+    @classmethod
+    def of(cls, grid: Grid) -> "Areas | None":
+        """None if the grid does not say how large its pixels are."""
+        crs, transform = grid.crs, grid.transform
+        if not grid.has_transform and grid.gcps:
+            crs, transform = grid.gcps[1], from_gcps(grid.gcps[0])
+        if transform.is_identity or not crs or not (crs.is_geographic or crs.is_projected):
+            return None
+        rows, columns = np.meshgrid(*_knots(grid), indexing="ij")
+        try:
+            top, bottom, left, right = (
+                _in_space(crs, *(transform @ (columns.ravel() + across, rows.ravel() + down)))
+                for down, across in ((-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5))
+            )
+            true = np.linalg.norm(np.cross(bottom - top, right - left), axis=1).reshape(rows.shape)
+        except Exception:  # Part of the grid lies off the Earth, or the CRS is not of the Earth.
+            true = np.full((1, 1), np.nan)
+        if crs.is_projected:
+            nominal = abs(transform.determinant) * crs.linear_units_factor[1] ** 2
+            if not np.abs(true / nominal - 1).max() > NOMINAL_TOLERANCE:
+                true = np.full((1, 1), nominal)
+        return cls(grid, true / SQUARE_METRES_PER_HECTARE) if np.isfinite(true).all() else None
+
+    def by_label(self, window: Window, labels: Array, counts: Array) -> Array:
+        """The hectares of each label in a window, given its pixel counts."""
+        if self.lattice.size == 1:
+            return counts * self.lattice.item()
+        rows, columns = (np.arange(side.start, side.stop) + 0.5 for side in window)
+        row_knots, column_knots = _knots(self.grid)
+        by_row = np.array([np.interp(rows, row_knots, column) for column in self.lattice.T])
+        areas = [np.interp(columns, column_knots, row) for row in by_row.T]
+        return np.bincount(labels.ravel(), np.ravel(areas), len(counts))
+
+    def at(self, row: float, column: float) -> float:
+        """The hectares of a pixel near this place."""
+        shares = np.array([row / self.grid.height, column / self.grid.width])
+        return float(
+            self.lattice[tuple((shares * (np.array(self.lattice.shape) - 1)).round().astype(int))]
+        )
+
+
+def _knots(grid: Grid) -> list[Array]:
+    sides = zip((grid.height, grid.width), LATTICE, strict=True)
+    return [np.linspace(0.5, side - 0.5, min(side, count)) for side, count in sides]
+
+
+def _in_space(crs: object, xs: Array, ys: Array) -> Array:
+    """Metres from the Earth's centre, where neither poles nor the date line make trouble."""
+    longitude, latitude = np.radians(warp.transform(crs, "EPSG:4326", xs, ys))
+    normal = WGS84_RADIUS / np.sqrt(1 - WGS84_ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
+    ring, height = (
+        normal * np.cos(latitude),
+        normal * (1 - WGS84_ECCENTRICITY_SQUARED) * np.sin(latitude),
+    )
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), height])

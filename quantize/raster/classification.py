@@ -1,0 +1,105 @@
+"""`classify`: from band files to a class map."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from quantize.cluster.choose_k import Sweep
+from quantize.cluster.saved import SavedModel
+from quantize.errors import OptionError, require_whole
+from quantize.files import PathLike
+from quantize.parallel import using_jobs
+from quantize.raster.bands import SceneLike, describe_names
+from quantize.raster.gdal import environment
+from quantize.raster.geotiff import require_tiff
+from quantize.raster.legend import Legend, class_colors
+from quantize.raster.mapping import Classification, Cleaning, Mapper
+from quantize.raster.opening import Opening
+from quantize.raster.scene import Scene
+from quantize.raster.training import Method, train
+
+
+def classify(
+    scene: SceneLike,
+    k: int | Sequence[int] | None = None,
+    *,
+    output: PathLike | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Classification:
+    """Cluster the pixels of a scene into classes 1..k, from dark to bright; 0 is nodata.
+
+    `scene` is a file, a list of band files, a product's folder, or an array (bands, rows,
+    columns). With `output`, the map is streamed to that GeoTIFF instead of being held. Several k
+    are scored, and the suggested one is mapped. The options are those of the command:
+
+    - input: `bands`, `nodata`, `keep_zeros`, `mask`, `mask_values`, `invert_mask`
+    - method: `scale`, `pca`, `smooth`, `fit` and those of `kmeans`; or a saved `model` instead
+    - map: `majority`, `min_size`, `classes`, `window`
+
+    >>> import numpy as np
+    >>> classify(np.array([[1, 2, 50], [np.nan, 51, 52]]), 2).labels.tolist()
+    [[1, 1, 2], [0, 2, 2]]
+    """
+    request, notes = Request.of(k, **options), list[str]()
+    if output is not None:
+        require_tiff(output)
+    with using_jobs(jobs), environment():
+        opened = request.open(scene, notes)
+        mapper, scores = request.mapper([opened], notes)
+        return replace(
+            mapper.map(opened.with_bands(mapper.model.names), output, notes), sweep=scores
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The checked options of `classify`."""
+
+    opening: Opening
+    fitting: Method | SavedModel
+    cleaning: Cleaning
+    classes: PathLike | Mapping[int, str] | None
+    window: int | None
+
+    @classmethod
+    def of(
+        cls,
+        k: int | Sequence[int] | None,
+        model: PathLike | SavedModel | None = None,
+        majority: int = 0,
+        min_size: int = 0,
+        classes: PathLike | Mapping[int, str] | None = None,
+        window: int | None = None,
+        **options: Any,
+    ) -> "Request":
+        opening = Opening(
+            **{f.name: options.pop(f.name) for f in fields(Opening) if f.name in options}
+        )
+        if model is not None and (
+            given := [name for name, v in {"k": k, **options}.items() if v is not None]
+        ):
+            raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
+        fitting = Method.of(k, **options) if model is None else SavedModel.load(model, "scene")
+        window = None if window is None else require_whole("window", window, 16, 8192)
+        return cls(opening, fitting, Cleaning(majority, min_size), classes, window)
+
+    def open(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:
+        names = self.fitting.names if isinstance(self.fitting, SavedModel) else names
+        return self.opening.masked(self.opening.unmasked(source, notes, names))
+
+    def mapper(self, scenes: Sequence[Scene], notes: list[str]) -> tuple[Mapper, Sweep | None]:
+        model, scores = self.fitting, None
+        if isinstance(model, Method):
+            model, scores = train(
+                scenes, model, notes, keep_constant=self.opening.bands is not None
+            )
+        scaled = {"none": "unscaled", "standard": "standardised"}.get(
+            model.scaling.kind, model.scaling.kind
+        )
+        notes.append(f"Classified {describe_names(model.names)}, {scaled}.")
+        colors = model.colors or class_colors(len(model.model.centers))
+        legend = (
+            Legend.plain(colors) if self.classes is None else Legend.merged(self.classes, colors)
+        )
+        return Mapper(model, legend, self.cleaning, self.window), scores

@@ -1,0 +1,167 @@
+"""Ways to measure how much each pixel differs between two dates.
+
+Each takes a piece with the bands of the first date followed by those of the second.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtrc
+
+from quantize.cluster.fit import kmeans
+from quantize.cluster.metrics import principal_axes
+from quantize.cluster.scaling import Scaling
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.raster.features import Features, mixed
+from quantize.raster.sampling import Sampler
+from quantize.raster.scene import Piece, Scene
+from quantize.spatial.smoothing import reach_of, smoothed
+
+MAD_ROUNDS, MAD_TOLERANCE, MAD_PIXELS = 30, 1e-3, 40_000
+# Even equal scenes differ by rounding. This is the least spread of a standardised difference.
+LEAST_SPREAD = 1e-3
+MATCHING_ROUNDS, MATCHING_SHARE = 5, 0.6
+# Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
+DARK_LIFT = 0.1
+PATCH, PATCH_COMPONENTS = 5, 3
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """The length of some combinations of the bands, smoothed."""
+
+    features: Features  # gives the combinations
+    sigma: float
+    ceiling: float = np.inf  # keeps a huge change from spreading when it is smoothed
+    pattern: Array | None = None  # weights over a patch, which replace the smoothing
+
+    @property
+    def halo(self) -> int:
+        return (
+            reach_of(self.sigma) + self.features.halo + (0 if self.pattern is None else PATCH // 2)
+        )
+
+    def __call__(self, piece: Piece) -> Array:
+        """One plane, float32."""
+        lengths = np.minimum(
+            np.sqrt(sum(p * p for p in self.features(piece))), np.float32(self.ceiling)
+        )
+        if self.pattern is not None:
+            patches = _patches(lengths, piece.valid)
+            lengths = mixed(patches.reshape(PATCH**2, -1), self.pattern[:, None]).reshape(
+                lengths.shape
+            )
+        return smoothed(lengths[None], piece.valid, self.sigma)
+
+    def patches(self, piece: Piece) -> Array:
+        return _patches(self(piece)[0], piece.valid)
+
+
+def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+    """Nielsen's iteratively reweighted multivariate alteration detection.
+
+    It finds the combinations of each date's bands that agree best where nothing has changed, so
+    gains, offsets and mixing between bands do not count as change.
+    """
+    values = values[:: max(1, len(values) // MAD_PIXELS)]
+    standard = Scaling.fitted("standard", values, scene.names)
+    scaled, weights, last = standard.apply(values), np.ones(len(values)), np.zeros(1)
+    for _ in range(MAD_ROUNDS):
+        mean = weights @ scaled / weights.sum()
+        centered = scaled - mean
+        covariance = (centered.T * weights) @ centered / weights.sum()
+        # Whitening drops the directions of constant and duplicate bands.
+        first, second = (
+            _whitening(covariance[part, part]) for part in (np.s_[:count], np.s_[count:])
+        )
+        left, correlations, right = np.linalg.svd(
+            first.T @ covariance[:count, count:] @ second, full_matrices=False
+        )
+        spreads = np.sqrt(np.maximum(2 * (1 - correlations), LEAST_SPREAD**2))
+        matrix = np.vstack([first @ left, -second @ right.T]) / spreads
+        if last.shape == correlations.shape and np.abs(last - correlations).max() < MAD_TOLERANCE:
+            break
+        weights, last = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1)), correlations
+    scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
+    return Difference(Features(scene, scaling, matrix), sigma)
+
+
+def change_vectors(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+    """Band by band differences, after matching each date's mean and spread."""
+    return Difference(
+        Features(scene, matched_scaling(values, count), _subtraction(scene, count)), sigma
+    )
+
+
+def matched_scaling(values: Array, count: int) -> Scaling:
+    """Standardises both dates on the pixels that differ least, so that change does not bias it."""
+    chosen = values
+    for _ in range(MATCHING_ROUNDS):
+        scaling = Scaling.fitted("standard", chosen, ())
+        scaled = scaling.apply(values)
+        gaps = np.square(scaled[:, :count] - scaled[:, count:]).sum(axis=1)
+        chosen = values[gaps <= 4 * np.quantile(gaps, MATCHING_SHARE)]
+    return scaling
+
+
+def log_ratio(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+    """For radar, whose noise multiplies. The signed ratio is smoothed, so that speckle cancels."""
+    matrix = _subtraction(scene, count)
+    if (values < 0).mean() > 0.01:  # Decibels are logarithms already.
+        scaling = Scaling("none", np.zeros(2 * count), np.full(2 * count, 10 / np.log(10)))
+    else:
+        scaling = Scaling("log", -DARK_LIFT * values.mean(axis=0) - 1e-30, np.ones(2 * count))
+    gains = np.median(
+        scaling.apply(np.maximum(values, 0) if scaling.kind == "log" else values) @ matrix, axis=0
+    )
+    return Difference(_Ratios(scene, scaling, matrix, sigma, gains=gains.astype(np.float32)), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Ratios(Features):
+    gains: Array | None = None
+
+    def __call__(self, piece: Piece) -> Array:
+        assert self.gains is not None
+        if self.scaling.kind == "log":
+            piece = replace(piece, raw=np.maximum(piece.raw, 0))
+        return super().__call__(piece) - self.gains[:, None, None]
+
+
+def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
+    """Celik's method: two-means on the principal components of patches of the difference.
+
+    The nearer of two centres depends only on the position along the line between them, so that
+    position, a weighted sum over the patch, serves as the magnitude.
+    """
+    patches = sampler.rows(difference.patches, difference.halo + PATCH // 2).astype(np.float64)
+    axes = principal_axes(np.cov(patches.T, ddof=0))[1][:, :PATCH_COMPONENTS]
+    centers = kmeans(patches @ axes, 2, algorithm="fast").centers
+    line = axes @ (centers[-1] - centers[0])
+    return replace(
+        difference, pattern=line / line.sum() if line.sum() else np.full(PATCH**2, PATCH**-2.0)
+    )
+
+
+def _patches(plane: Array, valid: Array) -> Array:
+    """A plane for each place in the patch; the centre's value stands in for missing ones."""
+    padded = np.pad(np.where(valid, plane, np.float32("nan")), PATCH // 2, constant_values=np.nan)
+    shifted = np.lib.stride_tricks.sliding_window_view(padded, plane.shape).reshape(
+        -1, *plane.shape
+    )
+    return np.where(np.isnan(shifted), plane, shifted)
+
+
+def _whitening(covariance: Array) -> Array:
+    spreads, axes = principal_axes(covariance)
+    return axes / spreads
+
+
+def _subtraction(scene: Scene, count: int) -> Array:
+    if len(scene.bands) != 2 * count:
+        raise InputError(
+            f"the dates have {count} and {len(scene.bands) - count} bands; "
+            "choose matching ones with --bands"
+        )
+    return np.vstack([-np.eye(count), np.eye(count)])

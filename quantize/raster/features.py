@@ -1,0 +1,65 @@
+"""From stored values to the points that are clustered."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantize.cluster.saved import SavedModel
+from quantize.cluster.scaling import Scaling
+from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
+from quantize.kernels.native import Array
+from quantize.raster.scene import Piece, Scene
+from quantize.spatial.smoothing import reach_of, smoothed
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Scale and offset, then scaling, any projection and any smoothing."""
+
+    scene: Scene
+    scaling: Scaling
+    projection: Array | None = None
+    sigma: float = 0
+    edge: float = np.inf
+    knee: float = 0  # see `draw_in_tails`; 0 leaves them
+
+    @classmethod
+    def saved_in(cls, model: SavedModel, scene: Scene) -> "Features":
+        return cls(scene, model.scaling, model.projection, **model.smoothing)
+
+    @property
+    def halo(self) -> int:
+        return reach_of(self.sigma, self.edge)
+
+    def __call__(self, piece: Piece) -> Array:
+        """float32 (features, rows, columns), finite even where there is no data."""
+        raw, valid = piece.raw.reshape(len(piece.raw), -1), piece.valid.reshape(-1)
+        if self.scaling.is_linear:
+            scales, offsets = np.array(
+                [(band.scale, band.offset) for band in self.scene.bands], float
+            ).T
+            planes = np.empty(raw.shape, np.float32)
+            zeros = (self.scaling.offsets - offsets) / scales
+            rescale_planes(raw, valid.view(np.uint8), zeros, scales / self.scaling.spreads, planes)
+        else:
+            planes = np.zeros(raw.shape, np.float32)
+            planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T
+        if self.knee:
+            draw_in_tails(planes.reshape(-1), float(self.knee))
+        if self.projection is not None:
+            planes = mixed(planes, self.projection)
+        return smoothed(planes.reshape(-1, *piece.valid.shape), piece.valid, self.sigma, self.edge)
+
+    def with_neighbors(self, piece: Piece) -> Array:
+        """The features, followed by those of the pixel to the left, or its own if that has none."""
+        planes = self(piece)
+        beside = planes.copy()
+        np.copyto(beside[..., 1:], planes[..., :-1], where=piece.valid[:, :-1])
+        return np.concatenate([planes, beside])
+
+
+def mixed(planes: Array, matrix: Array) -> Array:
+    """`matrix.T @ planes` for flat float32 planes."""
+    out = np.zeros((matrix.shape[1], planes.shape[1]), np.float32)
+    mix_planes(planes, matrix.astype(np.float32, order="C"), out)
+    return out

@@ -1,0 +1,141 @@
+"""Where pixels lie: a grid, its windows, and how two grids relate."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from affine import Affine
+from rasterio import warp
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+
+# Grids that agree to this share of a pixel everywhere are the same.
+PIXEL_TOLERANCE = 0.05
+
+
+class Window(NamedTuple):
+    """Rows and columns; it indexes an array, too."""
+
+    rows: slice
+    columns: slice
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
+
+    def ranges(self, down: int = 0, across: int = 0) -> tuple[tuple[int, int], ...]:
+        """As rasterio takes it, moved by so many pixels."""
+        moved = zip(self, (down, across), strict=True)
+        return tuple((side.start + step, side.stop + step) for side, step in moved)
+
+    def within(self, outer: "Window") -> "Window":
+        return Window(
+            *(slice(*side) for side in self.ranges(-outer.rows.start, -outer.columns.start))
+        )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A size, with a CRS and transform, or control points, or neither."""
+
+    height: int
+    width: int
+    crs: Any = None
+    transform: Any = field(default_factory=Affine.identity)
+    gcps: tuple[Any, ...] = field(default=(), compare=False)  # the points, and their CRS
+    rpcs: Any = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, dataset: Any) -> "Grid":
+        gcps = tuple(dataset.gcps) if dataset.gcps[0] else ()
+        return cls(
+            dataset.height, dataset.width, dataset.crs, dataset.transform, gcps, dataset.rpcs
+        )
+
+    @property
+    def has_transform(self) -> bool:
+        return not self.transform.is_identity
+
+    @property
+    def is_georeferenced(self) -> bool:
+        return self.has_transform or bool(self.gcps) or bool(self.crs or self.rpcs)
+
+    @property
+    def whole(self) -> Window:
+        return Window(slice(0, self.height), slice(0, self.width))
+
+    @property
+    def pixel_size(self) -> float:
+        return math.sqrt(abs(self.transform.determinant))
+
+    def widened(self, window: Window, halo: int) -> Window:
+        limits = zip(window, (self.height, self.width), strict=True)
+        return Window(
+            *(slice(max(0, s.start - halo), min(end, s.stop + halo)) for s, end in limits)
+        )
+
+    def part(self, window: Window) -> "Grid":
+        if window == self.whole:
+            return self
+        shift = Affine.translation(window.columns.start, window.rows.start)
+        return replace(
+            self, height=window.shape[0], width=window.shape[1], transform=self.transform @ shift
+        )
+
+    def to_pixels(self, xs: Array, ys: Array, crs: Any) -> tuple[Array, Array]:
+        """The fractional rows and columns of coordinates in any CRS."""
+        if crs and self.crs and crs != self.crs:
+            try:
+                xs, ys = map(np.array, warp.transform(crs, self.crs, xs, ys))
+            except Exception as error:  # rasterio does not export the classes of GDAL's errors.
+                raise InputError(
+                    f"coordinates in {crs} have no place in {self.crs}: {error}"
+                ) from error
+        columns, rows = ~self.transform @ (xs, ys)
+        return rows, columns
+
+    def offset_of(self, other: "Grid") -> tuple[int, int] | None:
+        """Where the other grid's first pixel lies in this one, if their pixels coincide."""
+        if not (self.has_transform and other.has_transform):
+            return (0, 0) if self.whole == other.whole else None
+        outline = other._outline()
+        steps = np.array(self._outline_of(other)) - outline
+        offset = steps[:, 0].round()
+        is_aligned = np.abs(steps - offset[:, None]).max() <= PIXEL_TOLERANCE
+        return (int(offset[0]), int(offset[1])) if is_aligned else None
+
+    def shares_lattice(self, other: "Grid") -> bool:
+        return self.crs == other.crs and self.offset_of(other) is not None
+
+    def overlap(self, other: "Grid") -> Window | None:
+        """The pixels of this grid that lie within the other's bounds."""
+        if not (self.has_transform and other.has_transform):
+            return self.whole if self.whole == other.whole else None
+        places = self._outline_of(other)
+        limits = zip(places, (self.height, self.width), strict=True)
+        window = Window(
+            *(
+                slice(*np.clip([p.min(), p.max()], 0, end).round().astype(int).tolist())
+                for p, end in limits
+            )
+        )
+        return window if min(window.shape) > 0 else None
+
+    def _outline_of(self, other: "Grid") -> tuple[Array, Array]:
+        xs, ys = other.transform @ other._outline()[::-1]
+        return self.to_pixels(xs, ys, other.crs)
+
+    def _outline(self) -> tuple[Array, Array]:
+        rows, columns = np.meshgrid(np.linspace(0, self.height, 5), np.linspace(0, self.width, 5))
+        return rows.ravel(), columns.ravel()
+
+    def __str__(self) -> str:
+        size = f"{self.width} x {self.height} pixels"
+        if not self.has_transform:
+            return f"{size} without a map grid"
+        code = self.crs and self.crs.to_authority()
+        crs = ":".join(code) if code else self.crs.to_proj4() if self.crs else "no CRS"
+        corner = f"({self.transform.c:.10g}, {self.transform.f:.10g})"
+        return f"{size} of {self.pixel_size:.6g} from {corner} in {crs}"

@@ -1,0 +1,132 @@
+"""The names and colours of classes, and the CSV that merges clusters into them."""
+
+import colorsys
+import csv
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageColor
+
+from quantize.errors import InputError
+from quantize.files import PathLike
+from quantize.kernels.native import Array
+from quantize.limits import MAX_PALETTE_FILE_BYTES
+from quantize.text import decode_text
+
+# From dark and cool to bright and warm, as the classes are ordered, with neighbours well apart.
+RAMP = [
+    "#1f4e9c", "#1b6b3a", "#4fb0d8", "#7cb342", "#7b4fa3", "#00897b",
+    "#c9d64a", "#8d5a2b", "#e377a8", "#f08c1d", "#c62f2f", "#f3e3a1",
+]  # fmt: skip
+FEW_CLASSES = [
+    0,
+    1,
+    3,
+    11,
+    9,
+    10,
+    2,
+    7,
+    4,
+    6,
+    8,
+    5,
+]  # the order in which RAMP's colours come into use
+
+
+def class_colors(count: int) -> tuple[str, ...]:
+    chosen = [RAMP[at] for at in sorted(FEW_CLASSES[:count])]
+    for number in range(len(chosen), count):
+        rgb = colorsys.hsv_to_rgb(
+            number * 0.382 % 1, 0.35 + number % 3 * 0.25, 0.95 - number % 2 * 0.35
+        )
+        chosen.append("#" + bytes(round(255 * part) for part in rgb).hex())
+    return tuple(chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    """For classes 1 and up. `of_cluster` gives the class of each cluster, counted from 0."""
+
+    names: tuple[str, ...]
+    colors: tuple[str, ...]
+    of_cluster: Array
+    is_named: bool = True
+
+    @classmethod
+    def plain(cls, colors: tuple[str, ...]) -> "Legend":
+        numbers = np.arange(1, len(colors) + 1, dtype=np.min_scalar_type(len(colors)))
+        return cls(tuple(f"class {number}" for number in numbers), colors, numbers, is_named=False)
+
+    @classmethod
+    def merged(cls, source: PathLike | Mapping[int, str], colors: tuple[str, ...]) -> "Legend":
+        """Classes are numbered in the order in which their names first appear."""
+        rows = (
+            [(n, name, "") for n, name in source.items()]
+            if isinstance(source, Mapping)
+            else _read(Path(source))
+        )
+        named: dict[int, str] = {}
+        for number, name, _ in rows:
+            if not 1 <= number <= len(colors):
+                raise InputError(f"the classes name cluster {number}, but there are {len(colors)}")
+            if named.setdefault(number, name) != name:
+                raise InputError(f"cluster {number} is named both {named[number]} and {name}")
+        if missing := [str(number) for number in range(1, len(colors) + 1) if number not in named]:
+            raise InputError(f"the classes give no name to cluster {', '.join(missing[:20])}")
+        names = list(dict.fromkeys(named.values()))
+        given = {name: colors[n - 1] for n, name, _ in rows[::-1]} | {
+            name: c for _, name, c in rows[::-1] if c
+        }
+        numbers = [names.index(named[number]) + 1 for number in range(1, len(colors) + 1)]
+        return cls(
+            tuple(names),
+            tuple(given[name] for name in names),
+            np.array(numbers, np.min_scalar_type(len(names))),
+        )
+
+    @property
+    def rgba(self) -> Array:
+        """A row for each class, after a transparent one for nodata."""
+        return np.array(
+            [(0, 0, 0, 0), *((*bytes.fromhex(color[1:]), 255) for color in self.colors)], np.uint8
+        )
+
+
+def _read(path: Path) -> list[tuple[int, str, str]]:
+    """Rows of cluster, name and colour. Those before the first number are a title or header."""
+    try:
+        if path.stat().st_size > MAX_PALETTE_FILE_BYTES:
+            raise InputError("it is too large to be a list of classes")
+        text = decode_text(path.read_bytes())
+    except (OSError, InputError) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
+        ) from error
+    delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in text.splitlines()))
+    rows: list[tuple[int, str, str]] = []
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    for cells in ([cell.strip() for cell in row] for row in reader):
+        first, name, color = [*cells, "", "", ""][:3]
+        if re.fullmatch(r"\d{1,9}(?:[.,]0*)?(?:\s+\d{1,9})*", first) and name:
+            place = f"{path}, line {reader.line_num}"
+            rows += [
+                (int(re.split(r"[.,]", n)[0]), name, _hex(color, place)) for n in first.split()
+            ]
+        elif rows and any(cells):
+            raise InputError(
+                f"{path}, line {reader.line_num}: expected a cluster's number, a name and a colour"
+            )
+    return rows
+
+
+def _hex(color: str, place: str) -> str:
+    try:
+        is_bare = re.fullmatch(r"[0-9a-fA-F]{6}", color)
+        return color and "#" + bytes(ImageColor.getrgb("#" + color if is_bare else color)[:3]).hex()
+    except ValueError:
+        raise InputError(f"{place}: {color!r} is no colour; write #rrggbb or a name") from None

@@ -1,0 +1,153 @@
+"""Apply a model to a scene, a window at a time."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from quantize.cluster.choose_k import Sweep
+from quantize.cluster.saved import SavedModel
+from quantize.errors import OptionError, require_whole
+from quantize.files import PathLike
+from quantize.kernels.native import Array
+from quantize.limits import MAX_MAJORITY, MAX_REGION_SIZE
+from quantize.parallel import ordered_map
+from quantize.raster.areas import Areas
+from quantize.raster.bands import is_nameless
+from quantize.raster.census import Census, CensusTaker, Count
+from quantize.raster.class_map import ClassMap, as_scene, joined, stored
+from quantize.raster.features import Features
+from quantize.raster.gdal import environment
+from quantize.raster.geotiff import write_planes
+from quantize.raster.grid import Window
+from quantize.raster.legend import Legend
+from quantize.raster.sampling import require_pixels
+from quantize.raster.scene import Piece, Scene
+from quantize.raster.tiling import Tiling
+from quantize.spatial.cleaning import by_majority, without_small_regions
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classification(ClassMap):
+    """The result of `classify`."""
+
+    model: SavedModel
+    means: Array  # (classes, bands), in the bands' own units
+    spreads: Array  # standard deviations, likewise
+    removed: dict[str, int]  # pixels without data, by band or mask
+    picture: Array  # the scene as small RGBA
+    sweep: Sweep | None = None
+
+    @property
+    def bands(self) -> list[str]:
+        return [name.split(" of ")[0] if is_nameless(name) else name for name in self.model.names]
+
+    def classes(self) -> list[dict[str, Any]]:
+        rows = super().classes()
+        for kind, values in (("mean", self.means), ("sd", self.spreads)):
+            for row, figures in zip(rows, values, strict=True):
+                shown = (None if np.isnan(figure) else float(f"{figure:.7g}") for figure in figures)
+                row.update(zip((f"{kind} {band}" for band in self.bands), shown, strict=True))
+        return rows
+
+    def save_repainted(self, path: PathLike) -> None:
+        """Write the scene with each pixel given its class's band means, as float32."""
+        table = np.vstack([np.full(len(self.bands), np.nan), self.means]).T.astype(np.float32)
+        strips = (table.take(strip, axis=1) for strip in self.strips())
+        with environment():
+            write_planes(path, self.grid, strips, self.bands, np.float32, np.nan)
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    majority: int = 0
+    min_size: int = 0
+
+    def __post_init__(self) -> None:
+        require_whole("min_size", self.min_size, 0, MAX_REGION_SIZE)
+        if require_whole("majority", self.majority, 0, MAX_MAJORITY) and self.majority % 2 == 0:
+            raise OptionError(
+                "majority is the side of a square around a pixel, so it is odd, "
+                f"not {self.majority}"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Mapper:
+    """A model with what to make of its clusters."""
+
+    model: SavedModel
+    legend: Legend
+    cleaning: Cleaning = Cleaning()
+    window: int | None = None
+
+    def map(
+        self, scene: Scene, output: PathLike | None, notes: list[str], may_be_empty: bool = False
+    ) -> Classification:
+        offsets, scales = np.array([(band.offset, band.scale) for band in scene.bands], float).T
+        origins = (self.model.scaling.offsets - offsets) / scales
+        taker = CensusTaker(scene, len(self.legend.names), Areas.of(scene.grid), origins)
+        halo = Features.saved_in(self.model, scene).halo + self.cleaning.majority // 2
+        census, tiling = Census(taker), Tiling(scene, halo, self.window)
+        windows = tiling.windows
+        is_sieved = self.cleaning.min_size > 1
+
+        def parts() -> Iterator[Array]:
+            for labels, count in ordered_map(
+                partial(self._label_and_count, tiling, taker), windows, portable=True
+            ):
+                census.add(count)
+                yield labels
+            if not may_be_empty:
+                require_pixels(np.flatnonzero(census.pixels[1:]))
+
+        with closing(scene):
+            strips = joined(windows, parts(), scene.grid.width)
+            strips = without_small_regions(strips, self.cleaning.min_size, taker.classes)
+            store = stored(output, scene.grid, strips, self.legend)
+            if is_sieved:  # Its classes are known only now.
+                census = Census(taker)
+                with closing(as_scene(store)) as final:
+                    for count in ordered_map(partial(_count_again, taker, final), scene.windows()):
+                        census.add(count)
+        notes = [*notes, *census.describe_removed()]
+        if not taker.areas:
+            notes.append(
+                "The scene does not say how large its pixels are, so there are no hectares."
+            )
+        return Classification(
+            *(
+                scene.grid,
+                self.legend,
+                store,
+                census.pixels[1:],
+                census.class_hectares(),
+                tuple(notes),
+            ),
+            *(self.model, *census.means_and_spreads(), dict(+census.removed), census.picture()),
+        )
+
+    def classes_of(self, features: Features, piece: Piece) -> Array:
+        if not piece.valid.any():
+            return np.zeros(piece.valid.shape, self.legend.of_cluster.dtype)
+        planes = features(piece)
+        clusters = self.model.model.label(
+            np.ascontiguousarray(planes).reshape(len(planes), -1).T, np.float32
+        )
+        labels = self.legend.of_cluster.take(clusters).reshape(piece.valid.shape)
+        return by_majority(np.multiply(labels, piece.valid, out=labels), self.cleaning.majority)
+
+    def _label_and_count(
+        self, tiling: Tiling, taker: CensusTaker, window: Window
+    ) -> tuple[Array, Count]:
+        features = Features.saved_in(self.model, taker.scene)
+        piece, own = tiling.read(window)
+        labels = self.classes_of(features, piece)[own]
+        return labels, taker.count(window, piece.part(own), labels)
+
+
+def _count_again(taker: CensusTaker, final: Scene, window: Window) -> Count:
+    return taker.count(window, taker.scene.read(window), final.read(window).raw[0])

@@ -1,0 +1,68 @@
+"""Open what the user names as a scene, with the bands and nodata that were asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from quantize.errors import InputError, OptionError
+from quantize.raster.bands import (
+    Band,
+    BandsLike,
+    SceneLike,
+    choose_bands,
+    describe_names,
+    is_nameless,
+    list_bands,
+)
+from quantize.raster.scene import Mask, Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Opening:
+    """The options that every verb on scenes shares."""
+
+    bands: BandsLike | None = None
+    nodata: float | None = None
+    keep_zeros: bool = False
+    mask: SceneLike | None = None
+    mask_values: Sequence[float] | None = None
+    invert_mask: bool = False
+
+    def __post_init__(self) -> None:
+        if self.mask is None and (self.mask_values or self.invert_mask):
+            raise OptionError("mask values and an inverted mask need a mask")
+
+    def unmasked(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:
+        """`names` are those of a model's bands."""
+        every = list_bands(source, notes)
+        bands = choose_bands(every, self.bands, [] if names else notes)
+        if names:
+            bands = self._matched(every if self.bands is None else bands, bands, names, notes)
+        return Scene.of(bands, notes).with_nodata(self.nodata, not self.keep_zeros, notes)
+
+    def masked(self, scene: Scene) -> Scene:
+        if self.mask is None:
+            return scene
+        try:
+            return replace(
+                scene, mask=Mask.read(self.mask, scene.grid, self.mask_values, self.invert_mask)
+            )
+        except InputError as error:
+            raise InputError(f"the mask does not suit the scene: {error}") from error
+
+    def _matched(
+        self, every: list[Band], chosen: list[Band], names: Sequence[str], notes: list[str]
+    ) -> list[Band]:
+        by_name = {band.name: band for band in every}
+        if all(name in by_name for name in names):
+            return [by_name[name] for name in names]
+        are_unknown = any(map(is_nameless, [*names, *by_name]))
+        if len(chosen) != len(names) or not (are_unknown or self.bands is not None):
+            raise InputError(
+                f"the model has {describe_names(names)}, "
+                f"but the scene has {describe_names(chosen)}; "
+                "list the matching ones, in the model's order, with --bands"
+            )
+        notes.append(
+            "The bands have other names than the model's, so they are matched by their order."
+        )
+        return [replace(band, name=name) for band, name in zip(chosen, names, strict=True)]

@@ -1,0 +1,60 @@
+"""Bring two dates onto one grid."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.raster.bands import SceneLike
+from quantize.raster.grid import Window
+from quantize.raster.opening import Opening
+from quantize.raster.scene import Piece, Scene
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(Scene):
+    """The bands of the first date, then those of the second. Each keeps its own nodata rules."""
+
+    dates: tuple[Scene, ...] = ()
+
+    @classmethod
+    def open(
+        cls, before: SceneLike, after: SceneLike, opening: Opening, align: bool, notes: list[str]
+    ) -> "Pair":
+        first, second = (opening.unmasked(source, notes) for source in (before, after))
+        if first.names != second.names and sorted(first.names) == sorted(second.names):
+            second = second.with_bands(first.names)
+        both = f"before is {first.grid}; after is {second.grid}"
+        are_placed = first.grid.has_transform and second.grid.has_transform
+        if not (window := first.grid.overlap(second.grid)):
+            raise InputError(
+                f"the scenes {'do not overlap' if are_placed else 'differ in size'}: {both}"
+            )
+        if first.grid.offset_of(second.grid) is None:
+            if not align:
+                raise InputError(
+                    f"the grids differ: {both}; --align resamples the second to the first"
+                )
+            notes.append("The second date is resampled to the grid of the first.")
+        grid = first.grid.part(window)
+        if grid != first.grid or (not align and grid.whole != second.grid.whole):
+            notes.append(f"The extents differ, so only their overlap is used: {grid}.")
+        dates = opening.masked(replace(first, grid=grid)), replace(second, grid=grid)
+        return cls((*first.bands, *second.bands), grid, dates=dates)
+
+    def read(self, window: Window) -> Piece:
+        first, second = pieces = [date.read(window) for date in self.dates]
+        named = zip(("before", "after"), pieces, strict=True)
+        causes = {
+            f"{name} ({when})": mask for when, piece in named for name, mask in piece.causes.items()
+        }
+        raw = np.concatenate([first.raw, second.raw])
+        return Piece(
+            raw if raw.dtype != np.int32 else raw.astype(np.float32),
+            first.valid & second.valid,
+            causes,
+        )
+
+    def close(self) -> None:
+        for date in self.dates:
+            date.close()

@@ -1,0 +1,97 @@
+"""Draw pixels from all over a scene, without reading all of a large one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.parallel import ordered_map
+from quantize.raster.grid import Window
+from quantize.raster.scene import Piece, Scene
+
+SAMPLE_PIXELS, SAMPLE_VALUES = 100_000, 5_000_000
+# A scene with fewer values is read whole; of a larger one, this many or this share.
+WHOLE_VALUES, READ_SHARE = 24_000_000, 1 / 14
+FIXED_SIDE = 512
+GOLDEN = (math.sqrt(5) - 1) / 2
+
+# Turns a piece into planes of the same size.
+Planes = Callable[[Piece], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """Gives the same pixels each time it is asked."""
+
+    scene: Scene
+    windows: list[Window]
+    stride: float
+
+    @classmethod
+    def of(cls, scene: Scene, share: float = 1) -> tuple["Sampler", Array]:
+        """A sampler of about `share` of the usual number of pixels, and their stored values."""
+        wanted = share * min(SAMPLE_PIXELS, SAMPLE_VALUES // len(scene.bands))
+        values = scene.grid.height * scene.grid.width * len(scene.bands)
+        # A fixed cut gives a scene the same sample whichever way its file is laid out.
+        every = scene.windows(FIXED_SIDE if values <= WHOLE_VALUES else None)
+        windows = _spread(every, max(READ_SHARE, WHOLE_VALUES / values))
+        sampler = cls(scene, windows, max(1, sum(math.prod(w.shape) for w in windows) / wanted))
+        rows = sampler.rows(stored_planes)
+        if len(rows) < wanted / 4 and (sampler.stride > 1 or len(windows) < len(every)):
+            # Most of it is masked, so find where the data is.
+            counts = list(ordered_map(partial(_valid_count, scene), every, portable=True))
+            windows = [window for window, count in zip(every, counts, strict=True) if count]
+            sampler = cls(scene, windows, max(1, sum(counts) / wanted))
+            rows = sampler.rows(stored_planes)
+        return sampler, rows
+
+    def rows(self, planes: Planes, halo: int = 0) -> Array:
+        """A row for each pixel. `planes` sees `halo` more pixels on every side."""
+        parts = list(
+            ordered_map(
+                partial(pick, self.scene, planes, halo, self.stride), self.windows, portable=True
+            )
+        )
+        return np.concatenate(parts) if parts else np.empty((0, len(self.scene.bands)))
+
+
+def pick(scene: Scene, planes: Planes, halo: int, stride: float, window: Window) -> Array:
+    """One valid pixel of each `stride` in a window."""
+    wider = scene.grid.widened(window, halo)
+    piece, own = scene.read(wider), window.within(wider)
+    places = np.flatnonzero(piece.valid[own])
+    if stride > 1:
+        rng = np.random.default_rng([window.rows.start, window.columns.start])
+        count = min(len(places), int(len(places) / stride + rng.random()))
+        places = places[
+            ((np.arange(count) + rng.random(count)) * (len(places) / max(count, 1))).astype(int)
+        ]
+    rows, columns = np.divmod(places, window.shape[1])
+    return planes(piece)[:, rows + own.rows.start, columns + own.columns.start].T
+
+
+def stored_planes(piece: Piece) -> Array:
+    return piece.raw
+
+
+def require_pixels(rows: Array) -> None:
+    if not len(rows):
+        raise InputError("no pixel holds data in every band; check the nodata values and any mask")
+
+
+def _valid_count(scene: Scene, window: Window) -> int:
+    return int(np.count_nonzero(scene.read(window).valid))
+
+
+def _spread(windows: list[Window], share: float) -> list[Window]:
+    """About that share of the windows, on a lattice that favours no row or column."""
+    if share >= 1:
+        return windows
+    count, across = math.ceil(share * len(windows)), sum(w.rows == windows[0].rows for w in windows)
+    steps = np.arange(count) + 0.5
+    rows, columns = steps / count * (len(windows) // across), steps * GOLDEN % 1 * across
+    return [windows[at] for at in np.unique(rows.astype(int) * across + columns.astype(int))]

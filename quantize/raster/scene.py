@@ -1,0 +1,226 @@
+"""A scene: bands on one grid, read a window at a time from any thread."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.parallel import spans
+from quantize.raster.bands import Band, SceneLike, describe_names, list_bands
+from quantize.raster.grid import Grid, Window
+from quantize.raster.reader import Reader, direct_offset
+from quantize.raster.vectors import Shapes, is_vector_file
+
+WINDOW_SIDE, LEAST_WINDOW_SIDE, WINDOW_VALUES = 512, 128, 1 << 22
+# An untagged border is a run of this many zeros along an edge, from a corner.
+BORDER_RUN = 8
+ZERO_BORDER, MASK = "zero border", "mask"
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """A window of a scene, as stored."""
+
+    raw: Array  # (bands, rows, columns)
+    valid: Array
+    causes: dict[str, Array]  # where each band or mask holds data, if not everywhere
+
+    def part(self, window: Window) -> "Piece":
+        return self if window.shape == self.valid.shape else self.copied(window)
+
+    def copied(self, window: Window) -> "Piece":
+        causes = {name: mask[window].copy() for name, mask in self.causes.items()}
+        return Piece(self.raw[:, *window].copy(), self.valid[window].copy(), causes)
+
+    def removed(self) -> Counter[str]:
+        return Counter(
+            {name: mask.size - int(np.count_nonzero(mask)) for name, mask in self.causes.items()}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Close it when done; it opens its files again if it is read after that."""
+
+    bands: tuple[Band, ...]
+    grid: Grid
+    zero_is_nodata: bool = False
+    mask: "Mask | None" = None
+    are_classes: bool = False  # so that they are never averaged
+    _idle: list[list[Reader]] = field(default_factory=list, init=False, repr=False)
+
+    @classmethod
+    def of(cls, bands: Sequence[Band], notes: list[str]) -> "Scene":
+        """The bands on the grid that most of them share; the finer on a tie."""
+        grids = Counter(band.source.grid for band in bands)
+        grid = max(grids, key=lambda grid: (grids[grid], -grid.pixel_size))
+        for band in bands:
+            if not grid.overlap(band.source.grid):
+                raise InputError(
+                    f"the bands do not overlap: {band.name} has {band.source.grid}, others {grid}"
+                )
+        if moved := [band for band in bands if direct_offset(band.source.grid, grid) is None]:
+            notes.append(f"Brought {describe_names(moved)} to the grid that most share: {grid}.")
+        return cls(tuple(bands), grid)
+
+    @classmethod
+    def of_classes(cls, source: SceneLike, grid: Grid | None = None) -> "Scene":
+        """The first band as whole numbers, even if it has a colour table."""
+        band = list_bands(source, [], expand_palette=False)[0]
+        if grid and not grid.overlap(band.source.grid):
+            raise InputError(f"they do not overlap: one has {grid}, the other {band.source.grid}")
+        return cls((band,), grid or band.source.grid, are_classes=True)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(band.name for band in self.bands)
+
+    def with_bands(self, names: Sequence[str]) -> "Scene":
+        return replace(self, bands=tuple(self.bands[self.names.index(name)] for name in names))
+
+    def with_nodata(self, nodata: float | None, zero_border: bool, notes: list[str]) -> "Scene":
+        """With the user's nodata value, or with zeros as nodata if they form an untagged border."""
+        if nodata is not None:
+            return replace(
+                self, bands=tuple(replace(band, also_nodata=nodata) for band in self.bands)
+            )
+        is_tagged = any(
+            b.nodata is not None or b.source.alpha or b.source.has_mask for b in self.bands
+        )
+        # In one or two tagged bands, as in an elevation model, zero is a likely value.
+        may_be_fill = (
+            zero_border and self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
+        )
+        if not may_be_fill or any(b.nodata == 0 for b in self.bands) or not self._has_zero_corner():
+            return self
+        notes.append(
+            "A border of zeros has no nodata tag, "
+            "so pixels that are zero in every band count as nodata; --keep-zeros turns that off."
+        )
+        return replace(self, zero_is_nodata=True)
+
+    def windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
+        """In reading order, and shaped to suit the way the files are stored."""
+        height, width = (side, side) if side else self._window_shape(halo)
+        rows, columns = spans(self.grid.height, height), spans(self.grid.width, width)
+        return [Window(down, across) for down in rows for across in columns]
+
+    def read(self, window: Window) -> Piece:
+        raw, masks = np.empty((len(self.bands), *window.shape), self._dtype), list[Array | None]()
+        with self._readers() as readers:
+            for reader, group in zip(readers, self._groups(), strict=True):
+                masks += reader.read(window, raw[len(masks) : len(masks) + len(group)])
+        causes = {
+            name: mask for name, mask in zip(self.names, masks, strict=True) if mask is not None
+        }
+        if self.zero_is_nodata:
+            causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
+        if self.mask:
+            causes[MASK] = self.mask.keeps(window)
+        valid = np.ones(window.shape, bool)
+        for mask in causes.values():
+            valid &= mask
+        return Piece(raw, valid, causes)
+
+    def measurements(self, raw: Array) -> Array:
+        """Rows of stored values in the bands' own units."""
+        return raw * [float(band.scale) for band in self.bands] + [
+            band.offset for band in self.bands
+        ]
+
+    def close(self) -> None:
+        while self._idle:
+            for reader in self._idle.pop():
+                reader.close()
+        if self.mask and isinstance(self.mask.shape, Scene):
+            self.mask.shape.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_idle": []}
+
+    @cached_property
+    def _dtype(self) -> np.dtype[Any]:
+        """One of few types, since each is compiled for."""
+        grids = {band.source.grid for band in self.bands}
+        is_direct = all(direct_offset(grid, self.grid) is not None for grid in grids)
+        common = np.result_type(
+            *{band.dtype for band in self.bands}, np.uint8 if is_direct else np.float32
+        )
+        return (
+            common
+            if common in (np.uint8, np.uint16, np.int16, np.float32)
+            else np.dtype(np.float64)
+        )
+
+    def _window_shape(self, halo: int) -> tuple[int, int]:
+        pixels = min(WINDOW_SIDE**2, max(LEAST_WINDOW_SIDE**2, WINDOW_VALUES // len(self.bands)))
+        source = self.bands[0].source
+        if source.block[1] >= source.grid.width > WINDOW_SIDE:  # Stored in strips of whole rows.
+            height = max(1, 2 * pixels // self.grid.width, 4 * halo)
+            return height, min(self.grid.width, max(4 * pixels // height, 4 * halo))
+        side = 1 << (pixels.bit_length() - 1) // 2
+        if len(self.bands) <= 16:  # A window smaller than a block would decode it again.
+            side = max(side, min(max(source.block), 2 * WINDOW_SIDE))
+        return side, side
+
+    def _groups(self) -> list[list[Band]]:
+        return [list(group) for _, group in groupby(self.bands, lambda band: band.source)]
+
+    @contextmanager
+    def _readers(self) -> Iterator[list[Reader]]:
+        """A dataset must never be used by two threads at once."""
+        try:
+            readers = self._idle.pop()
+        except IndexError:
+            readers = [Reader(group, self.grid, self.are_classes) for group in self._groups()]
+        try:
+            yield readers
+        finally:
+            self._idle.append(readers)
+
+    def _has_zero_corner(self) -> bool:
+        ends = [
+            (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
+            for side in self.grid.whole.shape
+        ]
+        try:
+            for down, across in np.ndindex(2, 2):
+                piece = self.read(Window(ends[0][down], ends[1][across]))
+                is_zero = ~piece.raw.any(axis=0) & piece.valid
+                if is_zero[-down].all() or is_zero[:, -across].all():
+                    return True
+            return False
+        finally:
+            self.close()
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """Keeps the pixels inside polygons, or where a raster is not zero or has one of `values`."""
+
+    shape: Scene | Shapes
+    values: tuple[float, ...] = ()
+    inverted: bool = False
+
+    @classmethod
+    def read(
+        cls, source: Any, grid: Grid, values: Sequence[float] | None, inverted: bool
+    ) -> "Mask":
+        shape = (
+            Shapes.read(source, grid) if is_vector_file(source) else Scene.of_classes(source, grid)
+        )
+        return cls(shape, tuple(values or ()), inverted)
+
+    def keeps(self, window: Window) -> Array:
+        if isinstance(self.shape, Shapes):
+            return (self.shape.burned(window) > 0) != self.inverted
+        piece = self.shape.read(window)
+        marked = np.isin(piece.raw[0], self.values) if self.values else piece.raw[0] != 0
+        return (marked & piece.valid) != self.inverted

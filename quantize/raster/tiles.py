@@ -1,0 +1,152 @@
+"""Many tiles, one model: a map for each with the same class numbers, joined in a VRT."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quantize.batch.plan import Target, unique_stems
+from quantize.batch.run import Existing, Record, run_batch
+from quantize.cluster.saved import SavedModel
+from quantize.errors import InputError, OptionError, QuantizeError
+from quantize.files import PathLike
+from quantize.parallel import ordered_map
+from quantize.raster.class_map import ClassMap, counted_map
+from quantize.raster.classification import Request
+from quantize.raster.gdal import environment
+from quantize.raster.grid import Grid
+from quantize.raster.mapping import Mapper
+from quantize.raster.products import tile_paths
+from quantize.raster.scene import Scene
+from quantize.raster.vrt import write_vrt
+
+MODEL, MOSAIC, TABLE = "model.json", "classes.vrt", "classes-table.csv"
+
+
+class TileRun:
+    """Fits the model when it is made. Then go through `records`, and call `finish`."""
+
+    passed_over = 0
+
+    def __init__(
+        self, inputs: Sequence[PathLike], folder: Path, existing: Existing, k: Any, **options: Any
+    ) -> None:
+        self._folder, self._existing, self.notes = folder, existing, list[str]()
+        if any(Path(path).resolve() == folder.resolve() for path in inputs):
+            raise OptionError("the maps need a folder of their own, apart from the tiles")
+        tiles = [tile for path in inputs for tile in tile_paths(Path(path), folder)]
+        self._targets = [
+            Target(tile, folder / stem)
+            for tile, stem in zip(tiles, unique_stems(tiles), strict=True)
+        ]
+        self._done: list[Path] = []
+        request = Request.of(k, **options)
+        if folder / MODEL in existing.to_keep([folder / name for name in (MODEL, MOSAIC, TABLE)]):
+            self.notes.append(f"Resuming with the model in {folder / MODEL}.")
+            request = replace(request, fitting=SavedModel.load(folder / MODEL, "scene"))
+        with environment():
+            scenes = (
+                []
+                if isinstance(request.fitting, SavedModel)
+                else _open_all(request, tiles, self.notes)
+            )
+            self.mapper, _ = request.mapper(scenes, self.notes)
+        self.mapper.model.save(folder / MODEL)
+        self._job = TileJob(replace(request, fitting=self.mapper.model), self.mapper)
+
+    def count(self) -> int:
+        return len(self._targets)
+
+    def records(self) -> Iterator[Record]:
+        with environment():
+            for target, record in zip(
+                self._targets, run_batch(self._job, self._targets, self._existing), strict=True
+            ):
+                self._done += [target.path("", ".tif")] * (record["status"] != "failed")
+                yield record
+
+    def finish(self) -> list[dict[str, Any]]:
+        """Write the VRT and the table of all the maps, and return the table's rows."""
+        if not self._done:
+            return []
+        with environment():
+            maps = list(
+                ordered_map(
+                    partial(counted_map, legend=self.mapper.legend),
+                    [p.absolute() for p in self._done],
+                    portable=True,
+                )
+            )
+        groups: dict[Grid, list[ClassMap]] = defaultdict(list)
+        for each in maps:
+            groups[
+                next((grid for grid in groups if grid.shares_lattice(each.grid)), each.grid)
+            ].append(each)
+        placed = [group for grid, group in groups.items() if grid.has_transform]
+        paths = [
+            self._folder / MOSAIC.replace(".", f"-{n}." if n > 1 else ".")
+            for n in range(1, len(placed) + 1)
+        ]
+        for path, group in zip(paths, placed, strict=True):
+            write_vrt(path, group)
+        areas = [each.hectares for each in maps if each.hectares is not None]
+        hectares = np.sum(areas, axis=0) if len(areas) == len(maps) else None
+        total = replace(
+            maps[0], pixels=np.sum([each.pixels for each in maps], axis=0), hectares=hectares
+        )
+        total.save_table(self._folder / TABLE)
+        self.notes = [
+            f"Wrote {', '.join(map(str, [*paths, self._folder / TABLE]))}. Where tiles overlap, "
+            "the table counts each."
+        ]
+        self.notes += ["The tiles have different grids, so each grid has a VRT of its own."] * (
+            len(paths) > 1
+        )
+        return total.classes()
+
+
+@dataclass(frozen=True, eq=False)
+class TileJob:
+    request: Request
+    mapper: Mapper
+
+    def outputs(self, target: Target) -> list[list[Path]]:
+        return [[target.path("", ".tif")]]
+
+    def __call__(self, target: Target) -> Record:
+        path, notes = target.path("", ".tif"), list[str]()
+        with environment():
+            result = self.mapper.map(
+                self.request.open(target.source, notes), path, notes, may_be_empty=True
+            )
+        return {"output": str(path), "classes": result.classes(), "notes": result.notes}
+
+
+def _open_all(request: Request, tiles: list[Path], notes: list[str]) -> list[Scene]:
+    """The tiles that can be read and have the commonest bands; others fail when they are mapped."""
+    opened = list(
+        ordered_map(partial(_open, request), [tile.absolute() for tile in tiles], portable=True)
+    )
+    scenes = [scene for scene, _ in opened if scene]
+    if not scenes:
+        raise InputError(
+            f"no tile can be used: {opened[0][1][0]}" if opened else "no tile was found"
+        )
+    notes += dict.fromkeys(note for scene, found in opened[:1] if scene for note in found)
+    names = max(
+        {scene.names: None for scene in scenes}, key=lambda n: sum(s.names == n for s in scenes)
+    )
+    return [scene for scene in scenes if scene.names == names]
+
+
+def _open(request: Request, tile: Path) -> tuple[Scene | None, list[str]]:
+    notes: list[str] = []
+    try:
+        with environment():
+            return request.open(tile, notes), notes
+    except QuantizeError as error:
+        return None, [str(error)]

@@ -1,0 +1,37 @@
+"""A map beside the scene that it was made from, with a legend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from quantize.image.picture import Picture
+from quantize.image.sheet import Panel, draw_sheet, preview
+from quantize.kernels.native import Array
+from quantize.raster.class_map import ClassMap
+from quantize.units import format_area
+
+MOST_LEGEND_LINES = 40
+
+
+def map_preview(
+    class_map: ClassMap, title: str, scenes: Sequence[tuple[str, Array]]
+) -> Image.Image:
+    """`scenes` are the names and small pictures to show before the map."""
+    rows = class_map.classes()
+    lines = [
+        f"{row['name']}: {format_area(row['hectares'], row['pixels'])}, {row['share']:.1%}"
+        for row in rows
+    ]
+    more = [f"and {len(lines) - MOST_LEGEND_LINES} more"] * (len(lines) > MOST_LEGEND_LINES)
+    legend = Panel(
+        _shown(class_map.thumbnail()),
+        title,
+        lines[:MOST_LEGEND_LINES] + more,
+        line_colors=class_map.legend.colors[:MOST_LEGEND_LINES],
+    )
+    return draw_sheet([*(Panel(_shown(picture), name) for name, picture in scenes), legend])
+
+
+def _shown(rgba: Array) -> Image.Image:
+    return preview(Picture(np.ascontiguousarray(rgba)[None]))

@@ -1,0 +1,1 @@
+"""Tables as people save them: read, cluster the rows, and write them back."""
