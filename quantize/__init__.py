@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from quantize.errors import InputError, OptionError, OutputError, QuantizeError
+from quantize.errors import ClusterError, InputError, OptionError, OutputError, QuantizeError
 
 if TYPE_CHECKING:
     from quantize.cluster.choose_k import Sweep, sweep
@@ -11,23 +11,29 @@ if TYPE_CHECKING:
     from quantize.cluster.fit import kmeans
     from quantize.cluster.minibatch import MiniBatch
     from quantize.cluster.result import Clustering
+    from quantize.image.batches import compress_files, segment_files
     from quantize.image.comparison import Comparison, compare
     from quantize.image.compression import compress
     from quantize.image.indexed import IndexedImage
     from quantize.image.main_colors import extract_palette
     from quantize.image.pack import Compressed
     from quantize.image.palette_files import Palette
-    from quantize.image.segmentation import Segmentation, segment
+    from quantize.image.segmentation import segment
+    from quantize.image.segmented import Segmentation
     from quantize.raster.accuracy import Assessment, assess
     from quantize.raster.change import Change, detect_change
     from quantize.raster.classification import classify
     from quantize.raster.mapping import Classification
+    from quantize.raster.tiles import classify_tiles
+    from quantize.table.clustering import cluster_table
+    from quantize.table.result import TableClustering
 
 __version__ = "0.1.0"
 __all__ = [
     "Assessment",
     "Change",
     "Classification",
+    "ClusterError",
     "Clustering",
     "Comparison",
     "Compressed",
@@ -41,14 +47,19 @@ __all__ = [
     "QuantizeError",
     "Segmentation",
     "Sweep",
+    "TableClustering",
     "assess",
     "classify",
+    "classify_tiles",
+    "cluster_table",
     "compare",
     "compress",
+    "compress_files",
     "detect_change",
     "extract_palette",
     "kmeans",
     "segment",
+    "segment_files",
     "sweep",
 ]
 
@@ -63,16 +74,21 @@ _MODULES = {
     "KMeans": "cluster.estimator",
     "MiniBatch": "cluster.minibatch",
     "Palette": "image.palette_files",
-    "Segmentation": "image.segmentation",
+    "Segmentation": "image.segmented",
     "Sweep": "cluster.choose_k",
+    "TableClustering": "table.result",
     "assess": "raster.accuracy",
     "classify": "raster.classification",
+    "classify_tiles": "raster.tiles",
+    "cluster_table": "table.clustering",
     "compare": "image.comparison",
     "compress": "image.compression",
+    "compress_files": "image.batches",
     "detect_change": "raster.change",
     "extract_palette": "image.main_colors",
     "kmeans": "cluster.fit",
     "segment": "image.segmentation",
+    "segment_files": "image.batches",
     "sweep": "cluster.choose_k",
 }
 

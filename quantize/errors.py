@@ -20,6 +20,10 @@ class OutputError(QuantizeError, OSError):
     """A result cannot be written."""
 
 
+class ClusterError(QuantizeError, ConnectionError):
+    """A Dask scheduler or one of its workers cannot do the work."""
+
+
 def require_whole(name: str, value: object, low: int, high: int | None = None) -> int:
     """Return `value` as an int, or raise an `OptionError` that gives the allowed range."""
     if isinstance(value, Integral) and not isinstance(value, bool):

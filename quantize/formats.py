@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from quantize.errors import OptionError
+from quantize.errors import OptionError, require_choice
 from quantize.files import PathLike
 
 WRITABLE = {
@@ -19,6 +19,8 @@ WRITABLE = {
 }
 PALETTE_FORMATS = ("png", "gif", "webp")
 PALETTE_SUFFIXES = ("json", "css", "gpl", "png")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+PLOT_FORMATS = ("png", "svg", "pdf")
 READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})
 
 
@@ -40,3 +42,10 @@ def check_output_format(output_file: Path | None, suffix: str | None) -> None:
     """Raise if a named output has no picture suffix, or contradicts the format asked for."""
     if output_file and format_of(output_file) != WRITABLE[suffix or output_file.suffix.lower()]:
         raise OptionError(f"{output_file.name} does not end in {suffix}, as --format asks")
+
+
+def palette_format(output_file: Path | None, suffix: str | None) -> str | None:
+    """The format that was named for `compress`, if any."""
+    check_output_format(output_file, suffix)
+    named = format_of(output_file) if output_file else suffix and suffix[1:]
+    return named and require_choice("the output's format", named, PALETTE_FORMATS)

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from quantize.files import PathLike
 from quantize.formats import READABLE
 
 # What the verbs add to a picture's name when they write beside it.
-OUTPUT_NAME = re.compile(r"(.+?)(-k\d+|-compressed|-palette|-compare)(-[a-z]+\d*)?")
+OUTPUT_NAME = re.compile(r"(.+?)(-k\d+|-superpixels|-compressed|-palette|-compare)(-[a-z]+\d*)?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,11 @@ class Target:
     named_suffix: str | None = None  # if the user named the output file
     problem: str | None = None
     present: frozenset[Path] = frozenset()  # outputs of an interrupted run, to be left as they are
+
+    def seen_from(self, folder: Path) -> "Target":
+        """With absolute paths."""
+        present = frozenset(folder / path for path in self.present)
+        return replace(self, source=folder / self.source, stem=folder / self.stem, present=present)
 
     def write(self, path: Path, save: Callable[[Path], object]) -> None:
         if path not in self.present:

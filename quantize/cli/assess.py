@@ -1,5 +1,6 @@
 """`quantize assess`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -25,6 +26,7 @@ from quantize.cli.console import Console
 )
 @options.overwrite
 @options.running
+@options.reporting
 def assess(
     console: Console,
     class_map: str,
@@ -55,3 +57,9 @@ def assess(
     if output:
         result.save(output)
         console.wrote(output)
+    if console.report_path:
+        from quantize.report.maps import assessment_report
+
+        console.write_report(
+            assessment_report, [Path(class_map).name, Path(reference).name], result
+        )

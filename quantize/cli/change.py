@@ -20,7 +20,7 @@ from quantize.cli.console import Console
     type=click.Choice(CHANGE_METHODS),
     help="log-ratio is for radar.  [default: irmad; cva for one band]",
 )
-@scene_options.smooth
+@options.smooth
 @click.option(
     "--threshold", type=options.Number(0), help="The magnitude above which a pixel has changed."
 )
@@ -33,7 +33,9 @@ from quantize.cli.console import Console
 @click.option("--magnitude", is_flag=True, help="Also write how much each pixel differs.")
 @scene_options.extras
 @options.overwrite
+@options.scheduler
 @options.running
+@options.reporting
 def change(
     console: Console,
     before: str,
@@ -91,3 +93,7 @@ def change(
         result.from_to.save(paths["-from-to.csv"])
         console.table(result.from_to.rows())
     console.wrote(path, *paths.values())
+    if console.report_path:
+        from quantize.report.maps import change_report
+
+        console.write_report(change_report, [Path(before).name, Path(after).name], result)

@@ -10,7 +10,7 @@ from quantize.choices import SCALINGS
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
 from quantize.errors import OptionError
-from quantize.limits import MAX_CLASSES, MAX_MAJORITY, MAX_REGION_SIZE
+from quantize.limits import MAX_CLASSES, MAX_MAJORITY
 
 
 @click.command()
@@ -26,7 +26,7 @@ from quantize.limits import MAX_CLASSES, MAX_MAJORITY, MAX_REGION_SIZE
     "--scale", type=click.Choice(SCALINGS), help="How bands are scaled.  [default: standard]"
 )
 @click.option("--pca", type=click.IntRange(1), metavar="N", help="Cluster N principal components.")
-@scene_options.smooth
+@options.smooth
 @click.option(
     "--fit", type=click.Choice(["sample", "all"]), help="Which pixels the centres are fitted to."
 )
@@ -38,12 +38,7 @@ from quantize.limits import MAX_CLASSES, MAX_MAJORITY, MAX_REGION_SIZE
     flag_value=3,
     help="Take the commonest class in a square.  [3 if no side is given]",
 )
-@click.option(
-    "--min-size",
-    type=click.IntRange(0, MAX_REGION_SIZE),
-    metavar="PIXELS",
-    help="Merge smaller regions into their neighbours.",
-)
+@options.min_size
 @click.option("--classes", metavar="CSV", help="Rows of cluster, name and colour; merges clusters.")
 @options.models
 @click.option(
@@ -57,7 +52,9 @@ from quantize.limits import MAX_CLASSES, MAX_MAJORITY, MAX_REGION_SIZE
 @options.fitting
 @options.overwrite
 @options.skip_existing
+@options.scheduler
 @options.running
+@options.reporting
 def classify(
     console: Console,
     inputs: tuple[str, ...],
@@ -82,13 +79,15 @@ def classify(
       quantize classify tiles/ --tiles -k 8 -o maps/
     """
     from quantize.raster.classification import classify as classify_scene
+    from quantize.remote import using_cluster
 
     given, existing = options.given(given), Existing(overwrite, skip_existing)
     options.refuse_together(
         "--tiles", tiles, {"--repaint": repaint, "--polygons": polygons, "--preview": preview}
     )
     if tiles:
-        _classify_tiles(console, inputs, output, save_model, existing, given)
+        with using_cluster(given.pop("client", None), inputs, output):
+            _classify_tiles(console, inputs, output, save_model, existing, given)
         return
     path = scene_options.map_path(output, inputs, "classes")
     endings = {
@@ -128,6 +127,10 @@ def classify(
     console.lines(str(result.sweep or "").splitlines())
     console.table(scene_options.class_rows(result.classes()))
     console.wrote(path, *paths.values(), save_model)
+    if console.report_path:
+        from quantize.report.maps import classification_report
+
+        console.write_report(classification_report, Path(inputs[0]).name, result)
 
 
 def _classify_tiles(
@@ -146,11 +149,11 @@ def _classify_tiles(
     console.notes(run.notes)
     if save_model:
         run.mapper.model.save(save_model)
-    failed = console.follow(
-        run, run.records(), lambda record: [f"{record['input']} -> {record['output']}"], exits=False
-    )
+    console.follow(run, run.records(), lambda record: [f"{record['input']} -> {record['output']}"])
     if classes := run.finish():
         console.notes(run.notes)
         console.table(scene_options.class_rows(classes))
-    if failed:
-        raise click.exceptions.Exit(1)
+        if console.report_path:
+            from quantize.report.maps import tiles_report
+
+            console.write_report(tiles_report, console.records, classes, run.mapper.legend.is_named)

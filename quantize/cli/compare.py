@@ -22,6 +22,7 @@ from quantize.units import format_bytes
 @options.max_pixels
 @options.overwrite
 @options.running
+@options.reporting
 def compare(
     console: Console,
     original: str,
@@ -66,5 +67,7 @@ def compare(
     if failures < len(results) and not no_sheet:
         comparer.finish().save(sheet)
         console.note(f"Wrote {sheet}")
-    if failures:
-        raise click.exceptions.Exit(1)
+    if failures < len(results) and console.report_path:
+        from quantize.report.pictures import comparison_report
+
+        console.write_report(comparison_report, original, comparer.finish(), console.records)

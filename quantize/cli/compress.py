@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from quantize.batch.plan import Plan
-from quantize.batch.run import Existing, Record, run_batch
+from quantize.batch.run import Existing, Record
 from quantize.cli import options
 from quantize.cli.console import Console
-from quantize.errors import InputError, OptionError, require_choice
+from quantize.errors import InputError, OptionError
 from quantize.files import write_bytes
-from quantize.formats import PALETTE_FORMATS, check_output_format, format_of, suffix_for_frames
+from quantize.formats import PALETTE_FORMATS, palette_format, suffix_for_frames
 from quantize.limits import DEFAULT_QUALITY
 from quantize.units import counted, format_bytes
 
@@ -46,7 +44,7 @@ STREAM = "-"
 @click.option("--dither", type=options.Number(0, 1), help="Strength.  [default: by quality]")
 @click.option(
     "--format",
-    "kind",
+    "file_format",
     type=click.Choice(PALETTE_FORMATS, case_sensitive=False),
     help="[default: png; an animation keeps its own]",
 )
@@ -59,22 +57,15 @@ STREAM = "-"
 @options.max_pixels
 @options.overwrite
 @options.skip_existing
+@options.scheduler
 @options.running
+@options.reporting
 def compress(
     console: Console,
     inputs: tuple[str, ...],
     output: str | None,
-    k: int | None,
-    kind: str | None,
-    shared_palette: bool,
     lock: tuple[str, ...],
-    in_place: bool,
-    keep_metadata: bool,
-    compare: bool,
-    max_pixels: int,
-    overwrite: bool,
-    skip_existing: bool,
-    **recipe: Any,
+    **given: Any,
 ) -> None:
     """Make the smallest palette file for a quality or a size.
 
@@ -87,42 +78,24 @@ def compress(
       quantize compress banner.png --max-size 60kB -o banner-small.png
       quantize compress icons/ --in-place --effort best
     """
+    from quantize.image.batches import batch_of
     from quantize.image.compress_job import CompressJob, describe_saving
-    from quantize.image.compression import Recipe
-    from quantize.image.shared_palette import with_shared_palette
 
-    is_stream = STREAM in (output, *inputs)
-    options.refuse_together(
-        "--in-place",
-        in_place,
-        {"-o": output, "--format": kind, "--compare": compare, "-": is_stream},
-    )
-    options.refuse_together(
-        "--shared-palette", shared_palette, {"--palette": recipe["palette"], "-": is_stream}
-    )
-    options.refuse_together(
-        "-", is_stream, {"--compare": compare, "several inputs": len(inputs) > 1}
-    )
-    job = CompressJob(
-        Recipe.of(k or 256, lock=" ".join(lock) or None, **recipe),
-        suffix=kind and f".{kind}",
-        colors_named=bool(k or recipe["palette"] or shared_palette),
-        in_place=in_place,
-        keep_metadata=keep_metadata,
-        compare=compare,
-        max_pixels=max_pixels,
-    )
-    existing = Existing(overwrite, skip_existing)
-    if is_stream:
-        _compress_stream(console, job, inputs[0], output or STREAM, existing)
+    given = options.given({**given, "lock": " ".join(lock) or None})
+    if STREAM in (output, *inputs):
+        others = {
+            f"--{name}".replace("_", "-"): given[name]
+            for name in ("in_place", "shared_palette", "compare")
+        }
+        others |= {
+            "--report": console.report_path,
+            "--scheduler": given.get("client"),
+            "several inputs": len(inputs) > 1,
+        }
+        options.refuse_together(STREAM, True, others)
+        existing = Existing(given.pop("overwrite"), given.pop("skip_existing"))
+        _compress_stream(console, CompressJob.of(**given), inputs[0], output or STREAM, existing)
         return
-    plan = Plan(inputs, output, job.naming)
-    named_format = _checked_format(plan.output_file, job.suffix)
-    if shared_palette:
-        sources = (target.source for target in plan.again())
-        job = replace(
-            job, recipe=with_shared_palette(job.recipe, sources, named_format or "png", max_pixels)
-        )
     sizes = [0, 0]
 
     def describe(record: Record) -> Iterator[str]:
@@ -132,14 +105,12 @@ def compress(
     def total() -> str:
         return f"Total: {describe_saving(*sizes)}" if sizes[0] else ""
 
-    console.follow(plan, run_batch(job, plan, existing), describe, total)
+    with batch_of(CompressJob, inputs, output, **given) as (plan, records):
+        console.follow(plan, records, describe, total)
+    if console.report_path:
+        from quantize.report.pictures import compression_report
 
-
-def _checked_format(output_file: Path | None, suffix: str | None) -> str | None:
-    if not output_file:
-        return suffix and suffix[1:]
-    check_output_format(output_file, suffix)
-    return require_choice("the output's format", format_of(output_file), PALETTE_FORMATS)
+        console.write_report(compression_report, console.records)
 
 
 def _compress_stream(
@@ -153,7 +124,7 @@ def _compress_stream(
         raise OptionError("--json and the picture cannot both go to standard output")
     if not path and sys.stdout.isatty():
         raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
-    named = _checked_format(path, job.suffix)
+    named = palette_format(path, job.suffix)
     if path and existing.to_keep([path]):
         return
     with click.open_file(source, "rb") as stream:

@@ -6,13 +6,17 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 from unicodedata import east_asian_width
 
 import click
 
 from quantize.batch.run import Record
+
+if TYPE_CHECKING:
+    from quantize.report.page import Report
 
 
 def printable(text: str) -> str:
@@ -39,6 +43,10 @@ class Console:
 
     as_json: bool = False
     quiet: bool = False
+    report_path: Path | None = None
+    language: str = "en"
+    has_failures: bool = False
+    records: list[Record] = field(default_factory=list)  # kept only for a report
 
     def __post_init__(self) -> None:
         self._pause: Callable[[], AbstractContextManager[object]] = nullcontext
@@ -85,7 +93,10 @@ class Console:
         """Print a record as JSON if asked to, and name a failure in any case."""
         if self.as_json:
             self.result(json.dumps(record, allow_nan=False))
+        if self.report_path:
+            self.records.append(record)
         if record["status"] == "failed":
+            self.has_failures = True
             self._write(printable(f"Error: {record['input']}: {record['error']}"))
 
     def follow(
@@ -94,9 +105,8 @@ class Console:
         records: Iterable[Record],
         describe: Callable[[Record], Iterable[str]],
         total: Callable[[], str] = str,
-        exits: bool = True,
-    ) -> int:
-        """Print a batch as it goes, then its summary; exit with 1 on failures, or count them."""
+    ) -> None:
+        """Print a batch as it goes, then its summary."""
         counts: Counter[str] = Counter()
         with self.progress(plan.count, "file") as advance:
             for record in records:
@@ -112,9 +122,14 @@ class Console:
             if plan.passed_over:
                 parts.append(f"{plan.passed_over:,} passed over (not pictures, or earlier outputs)")
             self.note(f"{', '.join(parts)}. {total()}".strip())
-        if counts["failed"] and exits:
-            raise click.exceptions.Exit(1)
-        return counts["failed"]
+
+    def write_report(self, build: Callable[..., "Report"], *results: Any) -> None:
+        """Save the report that `build(*results, words)` makes."""
+        from quantize.report.words import Words
+
+        assert self.report_path
+        build(*results, Words(self.language)).save(self.report_path)
+        self.wrote(self.report_path)
 
     @contextmanager
     def progress(self, count: Callable[[], int], unit: str) -> Iterator[Callable[[], object]]:

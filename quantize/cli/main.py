@@ -13,9 +13,11 @@ from quantize.batch.run import describe_failure
 from quantize.cli.assess import assess
 from quantize.cli.change import change
 from quantize.cli.classify import classify
+from quantize.cli.cluster import cluster
 from quantize.cli.compare import compare
 from quantize.cli.compress import compress
 from quantize.cli.console import NoteHandler, printable
+from quantize.cli.lab import lab
 from quantize.cli.palette import palette
 from quantize.cli.segment import segment
 from quantize.errors import OptionError
@@ -45,7 +47,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[segment, compress, palette, compare, classify, change, assess],
+    commands=[segment, compress, palette, compare, classify, change, assess, cluster, lab],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="quantize")

@@ -2,15 +2,18 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
-from quantize.choices import ALGORITHMS, METRICS, SETTINGS, STARTS
+from quantize.batch.run import Existing
+from quantize.choices import ALGORITHMS, LANGUAGES, METRICS, SETTINGS, STARTS
 from quantize.cli.console import Console
-from quantize.limits import MAX_PIXELS
+from quantize.limits import MAX_PIXELS, MAX_REGION_SIZE, MAX_SIGMA
 from quantize.parallel import using_jobs
 
 Verb = Callable[..., Any]
@@ -66,6 +69,21 @@ def _pixel_count(text: str) -> int:
     return int(float(match[1]) * (1e6 if match[2] else 1))
 
 
+def parse_start(text: str) -> str | list[list[float]]:
+    """The name of a start, or centres: 1,2;3,4 or (1, 2), (3, 4)."""
+    if text in STARTS:
+        return text
+    rows = re.split(r";|[)\]]\s*,?\s*[(\[]", unicodedata.normalize("NFKC", text).strip("()[] ;"))
+    try:
+        return [
+            [float(number) for number in re.split(r"[,\s]+", row.strip("()[] "))] for row in rows
+        ]
+    except ValueError:
+        raise ValueError(
+            f"{text!r} is not {', '.join(STARTS)}, or centres such as '1,2;3,4'"
+        ) from None
+
+
 def refuse_together(name: str, is_given: object, others: dict[str, object]) -> None:
     """Raise a usage error if an option is given with any of the others."""
     for other, value in others.items():
@@ -100,6 +118,21 @@ def _setting(name: str, kind: Any, help: str) -> Callable[[Verb], Verb]:
 
 
 seed = click.option("--seed", type=click.IntRange(0), help="For random choices.  [default: 0]")
+smooth = click.option(
+    "--smooth", type=Number(0, MAX_SIGMA), metavar="SIGMA", help="Smoothing, in pixels."
+)
+min_size = click.option(
+    "--min-size",
+    type=click.IntRange(0, MAX_REGION_SIZE),
+    metavar="PIXELS",
+    help="Merge smaller regions into their neighbours.",
+)
+scheduler = click.option(
+    "--scheduler",
+    "client",
+    metavar="ADDRESS",
+    help="Run on a Dask cluster; `local` starts one to try.",
+)
 models = together(
     click.option(
         "--save-model", metavar="JSON", help="Save the model, to number other data alike."
@@ -140,12 +173,63 @@ fitting = together(
     _setting("max-spread", Number(0), "split clusters with a wider deviation."),
     _setting("min-distance", Number(0), "merge closer centres."),
 )
-init = click.option("--init", type=click.Choice(STARTS), help="The start.  [default: auto]")
+init = click.option(
+    "--init",
+    type=parse_start,
+    metavar="START",
+    help=f"{', '.join(STARTS)}, or centres such as '1,2;3,4'.",
+)
+table_reading = together(
+    click.option(
+        "--columns", metavar="LIST", help="Names or positions, such as age,income or 2-5."
+    ),
+    click.option("--encoding", metavar="NAME", help="Such as gbk or cp1252.  [default: detected]"),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: detected]"
+    ),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether a row names the columns.  [default: detected]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+)
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were typed; the library holds the defaults of the others."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+language = click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES),
+    default="en",
+    show_default=True,
+    help="The language of the report.",
+)
+
+
+def html_path(path: str | Path) -> Path:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise click.BadParameter(f"a report's name must end in .html, not {Path(path).name}")
+    return Path(path)
+
+
+def reporting(verb: Verb) -> Verb:
+    """Adds --report and --lang, which the console then holds. Goes below `running`."""
+
+    @click.option("--report", type=html_path, metavar="FILE.html", help="Also write a report.")
+    @language
+    @wraps(verb)
+    def wrapped(console: Console, report: Path | None, lang: str, **arguments: Any) -> None:
+        Existing(arguments["overwrite"] or arguments.get("skip_existing", False)).to_keep(
+            [report] if report else []
+        )
+        console.report_path, console.language = report, lang
+        verb(console=console, **arguments)
+
+    return wrapped
 
 
 def running(verb: Verb) -> Verb:
@@ -156,7 +240,10 @@ def running(verb: Verb) -> Verb:
     @click.option("-q", "--quiet", is_flag=True, help="Print no progress or notes.")
     @wraps(verb)
     def wrapped(jobs: int | None, as_json: bool, quiet: bool, **arguments: Any) -> None:
+        console = Console(as_json, quiet)
         with using_jobs(jobs):
-            verb(console=Console(as_json, quiet), **arguments)
+            verb(console=console, **arguments)
+        if console.has_failures:
+            raise click.exceptions.Exit(1)
 
     return wrapped

@@ -28,6 +28,7 @@ from quantize.formats import PALETTE_SUFFIXES
 @options.overwrite
 @options.skip_existing
 @options.running
+@options.reporting
 def palette(
     console: Console,
     inputs: tuple[str, ...],
@@ -62,3 +63,7 @@ def palette(
             yield f"Wrote {record['output']}"
 
     console.follow(plan, run_batch(job, plan, Existing(overwrite, skip_existing)), show)
+    if console.report_path:
+        from quantize.report.pictures import palette_report
+
+        console.write_report(palette_report, console.records)

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from quantize.cli import options
-from quantize.limits import MAX_SIGMA
 from quantize.text import shared_start
 
 
@@ -43,9 +42,6 @@ opening = options.together(
         type=click.IntRange(16, 8192),
         help="Side of the windows read; never changes the map.",
     ),
-)
-smooth = click.option(
-    "--smooth", type=options.Number(0, MAX_SIGMA), metavar="SIGMA", help="Smoothing, in pixels."
 )
 extras = options.together(
     click.option("--polygons", is_flag=True, help="Also write the regions as GeoJSON."),

@@ -5,34 +5,41 @@ from typing import Any
 
 import click
 
-from quantize.batch.plan import Plan
-from quantize.batch.run import Existing, Record, run_batch
+from quantize.batch.run import Record
 from quantize.cli import options
 from quantize.cli.console import Console
-from quantize.formats import WRITABLE, check_output_format
-from quantize.limits import MAX_COLORS
+from quantize.formats import WRITABLE
+from quantize.limits import MAX_COLORS, MAX_SUPERPIXELS
 from quantize.units import counted
+
+LABEL_FORMATS = click.Choice(["png", "tif", "npy"])
 
 
 @click.command()
 @options.inputs
 @click.option(
     "-k",
-    "ks",
     type=options.ClusterCounts(MAX_COLORS),
-    required=True,
     help="Number of colours. 2,4,8 or 2..8 gives an output for each, and a sheet of all.",
 )
 @options.output("A file, or a folder for several.  [default: NAME-kK.png beside the input]")
 @click.option(
     "--format",
-    "suffix",
+    "file_format",
     type=click.Choice([suffix[1:] for suffix in WRITABLE], case_sensitive=False),
     metavar="SUFFIX",
     help="png, gif, webp, tif, bmp, jpg or avif, when -o names no file.  [default: png]",
 )
 @click.option("--compare", is_flag=True, help="Also write the original beside the result.")
-@click.option("--labels", type=click.Choice(["png", "npy"]), help="Also write a label map.")
+@click.option("--labels", type=LABEL_FORMATS, help="Also write each pixel's cluster.")
+@click.option(
+    "--regions", type=LABEL_FORMATS, help="Also write each pixel's region, and a table of them."
+)
+@click.option(
+    "--boundaries", is_flag=True, help="Also write the original with the regions outlined."
+)
+@click.option("--masks", is_flag=True, help="Also write a mask for each cluster.")
+@click.option("--cutouts", is_flag=True, help="Also write each cluster cut out of the original.")
 @click.option("--table", is_flag=True, help="Also write centres and shares as CSV.")
 @click.option(
     "--space",
@@ -48,49 +55,45 @@ from quantize.units import counted
     metavar="START",
     help="auto, k-means++, random, first, or k colours such as '#102030,#f0e0d0'.",
 )
+@click.option(
+    "--position", type=options.Number(0, 1000), metavar="W", help="Weight of x and y; try 0.3."
+)
+@options.smooth
+@options.min_size
+@click.option(
+    "--superpixels",
+    type=click.IntRange(1, MAX_SUPERPIXELS),
+    metavar="N",
+    help="About N SLIC superpixels; with -k, cluster them.",
+)
 @options.fitting
 @options.max_pixels
 @options.overwrite
 @options.skip_existing
+@options.scheduler
 @options.running
-def segment(
-    console: Console,
-    inputs: tuple[str, ...],
-    ks: tuple[int, ...],
-    output: str | None,
-    suffix: str | None,
-    compare: bool,
-    labels: str | None,
-    table: bool,
-    max_pixels: int,
-    overwrite: bool,
-    skip_existing: bool,
-    **fitting: Any,
-) -> None:
+@options.reporting
+def segment(console: Console, inputs: tuple[str, ...], output: str | None, **given: Any) -> None:
     """Repaint each pixel with its cluster's centre.
 
     \b
     Examples:
       quantize segment photo.jpg -k 8 --compare
       quantize segment photo.jpg -k 2,4,8,16 -o out/
+      quantize segment photo.jpg -k 6 --position 0.3 --min-size 200 --boundaries
       quantize segment pictures/ -k 64 -o small/ --skip-existing
     """
+    from quantize.image.batches import batch_of
     from quantize.image.segment_job import SegmentJob
-    from quantize.image.segmentation import checked_method, checked_start
 
-    fitting = options.given(fitting)
-    for k in ks:
-        checked_start(fitting["init"], k)
-    method = {
-        name: value
-        for name, value in fitting.items()
-        if name not in ("space", "metric", "algorithm")
-    }
-    checked_method(fitting.get("metric", "euclidean"), fitting.get("algorithm", "auto"), method)
-    job = SegmentJob(ks, fitting, suffix and f".{suffix}", labels, table, compare, max_pixels)
-    plan = Plan(inputs, output, job.naming)
-    check_output_format(plan.output_file, job.suffix)
-    console.follow(plan, run_batch(job, plan, Existing(overwrite, skip_existing)), _describe)
+    if console.report_path and given["algorithm"] not in ("bisecting", "isodata"):
+        given["record"] = True
+    with batch_of(SegmentJob, inputs, output, **options.given(given)) as (plan, records):
+        console.follow(plan, records, _describe)
+    if console.report_path:
+        from quantize.report.pictures import segmentation_report
+
+        console.write_report(segmentation_report, console.records)
 
 
 def _describe(record: Record) -> Iterator[str]:
@@ -100,6 +103,8 @@ def _describe(record: Record) -> Iterator[str]:
     for result in record.get("results", [record]):
         colors = counted(result["k"], "colour")
         yield f"{record['input']} -> {result['output']}: {colors}, {describe_result(result)}"
+        if "extras" in result:
+            yield f"{record['input']} -> {', '.join(result['extras'])}"
     if "sweep" in record:
         yield from describe_sweep(record["sweep"])
     if "comparison" in record:

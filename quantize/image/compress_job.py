@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from quantize.batch.plan import Naming, Target
 from quantize.batch.run import Record
-from quantize.errors import InputError
+from quantize.errors import InputError, OptionError, require_choice
 from quantize.files import write_bytes
 from quantize.formats import PALETTE_FORMATS, WRITABLE, suffix_for_frames
 from quantize.image.comparison import describe_error, original_panel
@@ -48,6 +49,35 @@ class CompressJob:
     keep_metadata: bool = False
     compare: bool = False
     max_pixels: int = MAX_PIXELS
+    shares_palette: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        file_format: str | None = None,
+        shared_palette: bool = False,
+        in_place: bool = False,
+        keep_metadata: bool = False,
+        compare: bool = False,
+        max_pixels: int = MAX_PIXELS,
+        **recipe: Any,
+    ) -> "CompressJob":
+        if in_place and (file_format or compare):
+            raise OptionError("--in-place keeps each file's format, and leaves nothing to compare")
+        if shared_palette and "palette" in recipe:
+            raise OptionError("--shared-palette cannot be used with --palette")
+        suffix = file_format and "." + require_choice("the format", file_format, PALETTE_FORMATS)
+        is_named = shared_palette or bool(recipe.keys() & {"k", "palette"})
+        return cls(
+            Recipe.of(**recipe),
+            suffix,
+            is_named,
+            in_place,
+            keep_metadata,
+            compare,
+            max_pixels,
+            shared_palette,
+        )
 
     @property
     def naming(self) -> Naming:

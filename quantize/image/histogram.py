@@ -55,6 +55,12 @@ def sampled_histogram(pixels: Array, bins: int, samples: int) -> Histogram:
     return sample
 
 
+def histogram_for(pixels: Array, k: int) -> Histogram:
+    """Fine enough that fitting k colours to it is as good as fitting them to every pixel."""
+    bins = min(max(4096, 128 * k), 1 << 17)
+    return sampled_histogram(pixels, bins, samples=max(32768, 384 * k, len(pixels) // 64))
+
+
 def table_of(colors: Array) -> ColorTable:
     """A table in which to look up these colours' positions."""
     table = _new_table(len(colors))

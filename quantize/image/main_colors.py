@@ -5,12 +5,11 @@ import numpy as np
 from quantize.cluster.points import PointSet
 from quantize.errors import InputError, require_whole
 from quantize.image.fit_palette import fit_palette, with_channels
-from quantize.image.histogram import Histogram, exact_histogram
+from quantize.image.histogram import Histogram, exact_histogram, histogram_for
 from quantize.image.palette_files import Palette
 from quantize.image.picture import Picture
 from quantize.image.read import ImageLike, read_picture
 from quantize.image.repaint import nearest_indices, tally
-from quantize.image.segmentation import histogram_for
 from quantize.image.spaces import SPACES
 from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from quantize.image.profile import ColorProfile
 from quantize.kernels.native import Array
 
@@ -31,6 +33,11 @@ class Display:
     animation: Animation | None = None
     dpi: tuple[float, float] | None = None
     tags: Tags = Tags()
+
+
+def visible_pixels(frame: Array) -> Array:
+    """Where a frame is not fully transparent."""
+    return frame[..., 3] > 0 if frame.shape[2] == 4 else np.ones(frame.shape[:2], bool)
 
 
 @dataclass(frozen=True, eq=False)

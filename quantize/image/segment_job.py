@@ -1,118 +1,213 @@
 """`segment` as a job in a batch: one file in, its outputs written."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from quantize.batch.plan import Naming, Target
 from quantize.batch.run import Record
 from quantize.cluster.choose_k import score_labelings
 from quantize.cluster.metrics import Metric
+from quantize.errors import OptionError, require_choice
 from quantize.files import write_bytes
-from quantize.formats import format_of, suffix_for_frames
+from quantize.formats import WRITABLE, format_of, suffix_for_frames
 from quantize.image.colors import hex_color
 from quantize.image.comparison import describe_error, original_panel
 from quantize.image.picture import Picture
 from quantize.image.quality import error_figures
 from quantize.image.read import read_picture
-from quantize.image.segmentation import Segmentation, segment
+from quantize.image.regions import Regions, cut_out
+from quantize.image.segmentation import Segmenter
+from quantize.image.segmented import Segmentation, require_still
 from quantize.image.sheet import draw_sheet, result_panel, save_sheet
-from quantize.image.spaces import color_space
 from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS
+from quantize.parallel import for_each
 from quantize.units import counted, format_bytes
 
-SCORED_PIXELS = 2000
+SCORED_PIXELS, MOST_MASKS = 2000, 256
+SHEET = "-compare", ".png"
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The outputs beside each repainted picture."""
+
+    labels: str | None = None  # a suffix without its dot
+    table: bool = False
+    regions: str | None = None  # likewise
+    boundaries: bool = False
+    masks: bool = False
+    cutouts: bool = False
+
+    def endings(self, k: int | None) -> list[tuple[str, str]]:
+        """The tag and suffix of each."""
+        if (self.masks or self.cutouts) and not (k and k <= MOST_MASKS):
+            raise OptionError(f"masks and cut-outs need a k of at most {MOST_MASKS}")
+        wanted = {
+            ("-labels", f".{self.labels}"): self.labels,
+            ("-centers", ".csv"): self.table,
+            ("-regions", f".{self.regions}"): self.regions,
+            ("-regions", ".csv"): self.regions,
+            ("-boundaries", ".png"): self.boundaries,
+        }
+        for kind, is_wanted in (("mask", self.masks), ("cutout", self.cutouts)):
+            wanted |= {
+                (f"-{kind}{n + 1}", ".png"): True for n in range(k if k and is_wanted else 0)
+            }
+        return [ending for ending, is_wanted in wanted.items() if is_wanted]
 
 
 @dataclass(frozen=True)
 class SegmentJob:
-    """What to make of each picture. `options` go to `segment`."""
+    """What to make of each picture, for one k or several."""
 
-    ks: tuple[int, ...]
-    options: dict[str, Any] = field(default_factory=dict)
+    segmenters: tuple[Segmenter, ...]
+    extras: Extras = Extras()
     suffix: str | None = None
-    labels: str | None = None  # "png" or "npy"
-    table: bool = False
     compare: bool = False
     max_pixels: int = MAX_PIXELS
 
+    @classmethod
+    def of(
+        cls,
+        k: int | Sequence[int] | None = None,
+        file_format: str | None = None,
+        compare: bool = False,
+        max_pixels: int = MAX_PIXELS,
+        **options: Any,
+    ) -> "SegmentJob":
+        extras = Extras(
+            **{f.name: options.pop(f.name) for f in fields(Extras) if f.name in options}
+        )
+        segmenters = tuple(
+            Segmenter.of(each, **options) for each in np.ravel(np.asarray(k)).tolist()
+        )
+        suffix = file_format and require_choice("the format", f".{file_format}", WRITABLE)
+        return cls(segmenters, extras, suffix, compare, max_pixels)
+
     @property
     def naming(self) -> Naming:
-        mark = f"-k{self.ks[0]}" if len(self.ks) == 1 else ""
-        tags = [*map(self._tag, self.ks), *(tag for tag, _ in self._extras())]
+        [first, *others] = self.segmenters
+        mark = "" if others else f"-k{first.k}" if first.k else "-superpixels"
+        tags = [*map(self._tag, self.segmenters), *(tag for tag, _ in self._endings())]
         return Naming(self.suffix or ".png", mark, tuple(tags))
 
     def outputs(self, target: Target) -> list[list[Path]]:
-        suffixes = {self._suffix(target, frames) for frames in (1, 2)}
-        pictures = [[target.path(self._tag(k), s) for s in sorted(suffixes)] for k in self.ks]
-        return pictures + [[target.path(*extra)] for extra in self._extras()]
+        suffixes = sorted({self._suffix(target, frames) for frames in (1, 2)})
+        pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.segmenters]
+        return pictures + [[target.path(*ending)] for ending in self._endings()]
 
     def __call__(self, target: Target) -> Record:
-        picture = read_picture(target.source, self.max_pixels)
-        size = target.source.stat().st_size
+        picture, size = read_picture(target.source, self.max_pixels), target.source.stat().st_size
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
+        scored = _scored_pixels(picture) if len(self.segmenters) > 2 else np.empty(0, int)
         results, labelings = [], []
-        scored = _scored_pixels(picture) if len(self.ks) > 2 else np.empty(0, int)
-        for k in self.ks:
-            result = segment(picture, k, **self.options)
-            path = target.path(self._tag(k), self._suffix(target, len(picture.frames)))
-            content = result.to_bytes(format_of(path))
-            target.write(path, partial(write_bytes, content=content))
-            if self.labels:
-                labels = target.path(f"{self._tag(k)}-labels", f".{self.labels}")
-                target.write(labels, result.save_labels)
-            if self.table:
-                target.write(target.path(f"{self._tag(k)}-centers", ".csv"), result.save_table)
-            results.append({"output": str(path), "bytes": len(content), **_figures(result)})
+        for segmenter in self.segmenters:
+            result = segmenter.run(picture)
+            results.append(self._write(target, segmenter, picture, result))
             labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
-                panels.append(result_panel(result, f"k = {k}", [describe_result(results[-1])]))
-        record: Record = {"input_bytes": size}
-        record |= results[0] if len(results) == 1 else {"results": results}
+                panels.append(
+                    result_panel(
+                        result, f"k = {segmenter.k or result.k}", [describe_result(results[-1])]
+                    )
+                )
+        record: Record = {
+            "input_bytes": size,
+            **(results[0] if len(results) == 1 else {"results": results}),
+        }
         if len(scored):
-            points = color_space(self.options.get("space", "rgb")).points(picture.pixels[scored])
-            ks, errors = self.ks, [result["mse"] for result in results]
-            scores = score_labelings(
-                points.astype(np.float32), None, Metric(), ks, errors, labelings
+            points = self.segmenters[0].space.points(picture.pixels[scored]).astype(np.float32)
+            ks, errors = (
+                [each.k or 0 for each in self.segmenters],
+                [result["mse"] for result in results],
             )
+            scores = score_labelings(points, None, Metric(), ks, errors, labelings)
             record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
         if self._has_sheet:
-            sheet = target.path("-compare", ".png")
-            target.write(sheet, partial(save_sheet, draw_sheet(panels)))
-            record["comparison"] = str(sheet)
+            target.write(target.path(*SHEET), partial(save_sheet, draw_sheet(panels)))
+            record["comparison"] = str(target.path(*SHEET))
         return record
+
+    def _write(
+        self, target: Target, segmenter: Segmenter, picture: Picture, result: Segmentation
+    ) -> Record:
+        own = self._tag(segmenter)
+        path = target.path(own, self._suffix(target, len(picture.frames)))
+        content, regions = result.to_bytes(format_of(path)), cache(partial(result.regions, picture))
+        if self.extras.regions:
+            regions()
+        savers = [
+            (target.path(own + tag, suffix), _saver(tag, suffix, picture, result, regions))
+            for tag, suffix in self.extras.endings(segmenter.k)
+        ]
+        for_each(lambda pair: target.write(*pair), savers)
+        target.write(path, partial(write_bytes, content=content))
+        record = {"output": str(path), "bytes": len(content), **_figures(result)}
+        record |= {"extras": [str(path) for path, _ in savers]} if savers else {}
+        return record | ({"regions": len(regions().areas)} if self.extras.regions else {})
 
     @property
     def _has_sheet(self) -> bool:
-        return self.compare or len(self.ks) > 1
+        return self.compare or len(self.segmenters) > 1
 
-    def _tag(self, k: int) -> str:
-        return f"-k{k}" if len(self.ks) > 1 else ""
+    def _tag(self, segmenter: Segmenter) -> str:
+        return f"-k{segmenter.k}" if len(self.segmenters) > 1 else ""
 
     def _suffix(self, target: Target, frames: int) -> str:
         return target.named_suffix or self.suffix or suffix_for_frames(target.source, frames)
 
-    def _extras(self) -> list[tuple[str, str]]:
-        """The tag and suffix of each output other than the pictures."""
-        kinds = [("-labels", f".{self.labels}")] * bool(self.labels)
-        kinds += [("-centers", ".csv")] * self.table
-        extras = [(self._tag(k) + tag, suffix) for k in self.ks for tag, suffix in kinds]
-        return extras + [("-compare", ".png")] * self._has_sheet
+    def _endings(self) -> Iterator[tuple[str, str]]:
+        for each in self.segmenters:
+            yield from (
+                (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each.k)
+            )
+        yield from [SHEET] * self._has_sheet
+
+
+def describe_result(result: Record) -> str:
+    passes = [counted(result["passes"], "pass", "passes")] * bool(result["passes"])
+    regions = [counted(result["regions"], "region")] if "regions" in result else []
+    return ", ".join(
+        [*passes, *regions, describe_error(result["mse"]), format_bytes(result["bytes"])]
+    )
+
+
+def _saver(
+    tag: str, suffix: str, picture: Picture, result: Segmentation, regions: Callable[[], Regions]
+) -> Callable[[Path], None]:
+    kind = tag[1:].rstrip("0123456789")
+    if kind == "regions":
+        return regions().save_table if suffix == ".csv" else regions().save_labels
+    if kind in ("labels", "centers"):
+        return result.save_labels if kind == "labels" else result.save_table
+
+    def save_picture(path: Path) -> None:
+        if kind == "boundaries":
+            pixels = result.boundaries(picture)
+        else:
+            require_still(result.frames)
+            # A picture with fewer colours than k has empty masks for the rest.
+            mask = result.label_map() == int(tag.removeprefix(f"-{kind}"))
+            pixels = mask if kind == "mask" else cut_out(picture.frames[0], mask)
+        save_sheet(
+            Image.fromarray(pixels if kind == "mask" else picture.display.profile.to_srgb(pixels)),
+            path,
+        )
+
+    return save_picture
 
 
 def _scored_pixels(picture: Picture) -> Array:
     """The places of some visible pixels."""
     places = np.random.default_rng(0).integers(len(picture.pixels), size=SCORED_PIXELS)
     return places[picture.pixels[places, 3:].all(axis=1)]
-
-
-def describe_result(result: Record) -> str:
-    passes = [counted(result["passes"], "pass", "passes")] * bool(result["passes"])
-    return ", ".join([*passes, describe_error(result["mse"]), format_bytes(result["bytes"])])
 
 
 def _figures(result: Segmentation) -> Record:
@@ -123,4 +218,5 @@ def _figures(result: Segmentation) -> Record:
         **error_figures(result.mse),
         "palette": [hex_color(color) for color in result.palette[: result.k]],
         "shares": result.shares[: result.k].round(6).tolist(),
+        **({"errors": result.errors} if result.errors else {}),
     }

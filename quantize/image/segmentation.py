@@ -1,100 +1,106 @@
 """`segment`: flatten the pixels, cluster them, and repaint each with its nearest centre."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from quantize.choices import STARTS
 from quantize.cluster.fit import check_options
-from quantize.csv_text import write_csv
-from quantize.errors import OptionError, OutputError, require_whole
-from quantize.files import PathLike, replacing
-from quantize.image.colors import ColorsLike, hex_color, parse_colors
+from quantize.cluster.result import Clustering
+from quantize.errors import OptionError, require_whole
+from quantize.image.colors import ColorsLike, parse_colors
 from quantize.image.fit_palette import dark_to_light_order, fit_palette, label_colors, with_channels
-from quantize.image.histogram import Histogram, exact_histogram, sampled_histogram
-from quantize.image.indexed import IndexedImage
+from quantize.image.histogram import exact_histogram, histogram_for
 from quantize.image.picture import Picture
 from quantize.image.read import ImageLike, read_picture
+from quantize.image.regions import mean_colors, measured
 from quantize.image.repaint import exact_indices, model_indices, nearest_indices, tally
-from quantize.image.spaces import color_space
+from quantize.image.segmented import Segmentation, require_still
+from quantize.image.spaces import ColorSpace, color_space
+from quantize.image.spatial_clusters import Spatial
 from quantize.kernels.native import Array
+from quantize.kernels.regions import PIXELS
 from quantize.limits import MAX_COLORS, MAX_PIXELS
 from quantize.parallel import using_jobs
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Segmentation(IndexedImage):
-    """A repainted picture. Any transparent entry comes last in its palette."""
-
-    n_iter: int = 0
-    stop_reason: str = "few_points"
-
-    @property
-    def k(self) -> int:
-        """The number of clusters: the palette without its transparent entry."""
-        return int(self.palette[:, 3:].all(axis=1).sum())
-
-    def label_map(self) -> Array:
-        """Each pixel's cluster counted from 1, and 0 where it is transparent."""
-        numbers = np.arange(1, len(self.palette) + 1) % (self.k + 1)
-        return numbers.astype(np.min_scalar_type(self.k))[self.indices]
-
-    def save_labels(self, path: PathLike) -> None:
-        """Write `label_map` as a grey .png or as .npy."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".png", ".npy"):
-            raise OptionError(f"a label map is .png or .npy, not {Path(path).name}")
-        if suffix == ".png" and len(self.frames) > 1:
-            raise OutputError(f"the label map of {len(self.frames)} frames must be .npy")
-        with replacing(path) as scratch, scratch.open("wb") as stream:
-            if suffix == ".npy":
-                np.save(stream, self.label_map())
-            else:
-                Image.fromarray(self.label_map()).save(stream, "PNG", compress_level=2)
-
-    def save_table(self, path: PathLike) -> None:
-        """Write each cluster's colour, pixels and share as CSV."""
-        channels = ["red", "green", "blue", "alpha"][: self.palette.shape[1]]
-        clusters = enumerate(zip(self.palette[: self.k], self.counts, self.shares, strict=False), 1)
-        rows = (
-            [n, hex_color(color), *color, count, round(share, 6)]
-            for n, (color, count, share) in clusters
-        )
-        write_csv(path, [["cluster", "hex", *channels, "pixels", "share"], *rows])
+from quantize.spatial.cleaning import without_small_regions
 
 
 def segment(
     image: ImageLike,
-    k: int,
+    k: int | None = None,
     *,
-    space: str = "rgb",
-    init: ColorsLike = "auto",
-    metric: str = "euclidean",
-    algorithm: str | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     **options: Any,
 ) -> Segmentation:
     """Repaint each pixel with the nearest of `k` colours found by k-means.
 
-    `image` is a path, a Pillow image or an array. `space` is rgb, lab or oklab. `init` is auto,
-    k-means++, random, first, or k colours. `algorithm` is "fast" unless a start is given. It and
-    the other options, such as `max_iter`, `tol`, `restarts` and `seed`, are those of `kmeans`.
+    `image` is a path, a Pillow image or an array. The options are:
+
+    - `space`: rgb (the default), lab or oklab
+    - `init`: auto, k-means++, random, first, or k colours
+    - for regions: `position`, `smooth`, `min_size` and `superpixels`, which needs no k
+    - those of `kmeans`, such as `max_iter`, `tol`, `restarts` and `seed`; `algorithm` is "fast"
+      unless a start is given
 
     >>> segment(np.array([[0, 10, 250]], np.uint8), 2).to_array()[..., 0].tolist()
     [[5, 5, 250]]
     """
-    k = require_whole("k", k, 1, MAX_COLORS)
-    points_space, start = color_space(space), checked_start(init, k)
-    is_automatic = isinstance(start, str) and start == "auto"
-    options |= checked_method(metric, algorithm or ("fast" if is_automatic else "auto"), options)
+    segmenter = Segmenter.of(k, **options)
     with using_jobs(jobs):
-        picture = read_picture(image, max_pixels)
-        pixels = picture.pixels
+        return segmenter.run(read_picture(image, max_pixels))
+
+
+@dataclass(frozen=True, eq=False)
+class Segmenter:
+    """The checked options of `segment`. `options` go to `kmeans`."""
+
+    k: int | None
+    space: ColorSpace
+    spatial: Spatial
+    options: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls,
+        k: int | None,
+        space: str = "rgb",
+        init: ColorsLike = "auto",
+        position: float = 0,
+        smooth: float = 0,
+        min_size: int = 0,
+        superpixels: int | None = None,
+        **options: Any,
+    ) -> "Segmenter":
+        if k is None and superpixels is None:
+            raise OptionError("give the number of colours, k, or of superpixels")
+        k = None if k is None else require_whole("k", k, 1, MAX_COLORS)
+        start = _checked_start(init, k)
+        is_automatic = isinstance(start, str) and start == "auto"
+        options = {"algorithm": "fast" if is_automatic else "auto", **options, "init": start}
+        if check_options(**options) == "hamming":
+            raise OptionError("colours are quantities, not categories, so they have no modes")
+        return cls(k, color_space(space), Spatial(position, smooth, min_size, superpixels), options)
+
+    def run(self, picture: Picture) -> Segmentation:
+        is_blank = picture.has_alpha and not picture.pixels[:, 3].any()
+        if is_blank or not (self.spatial.changes_features or self.spatial.min_size > 1):
+            return self._by_color(picture)
+        require_still(picture.frames)
+        if self.spatial.changes_features:
+            labels, run = self.spatial.cluster(picture.frames[0], self.k, self.space, self.options)
+            return _with_run(self._from_labels(picture, labels), run)
+        plain = self._by_color(picture)
+        cleaned = self._from_labels(picture, plain.label_map())
+        return replace(
+            cleaned, n_iter=plain.n_iter, stop_reason=plain.stop_reason, errors=plain.errors
+        )
+
+    def _by_color(self, picture: Picture) -> Segmentation:
+        k, pixels, start = self.k or 1, picture.pixels, self.options["init"]
+        is_automatic = isinstance(start, str) and start == "auto"
         histogram = histogram_for(pixels, k) if is_automatic else exact_histogram(pixels)
         colors = with_channels(histogram.colors, pixels.shape[1])
         if histogram.exact and len(colors) <= k:
@@ -102,17 +108,34 @@ def segment(
             return _result(picture, palette, exact_indices(pixels, palette))
         if k == 256 and picture.has_clear_pixels and isinstance(start, str):
             k = 255  # Leaves room in a PNG's palette for the transparent entry.
-        palette, run = fit_palette(colors, histogram.counts, k, points_space, init=start, **options)
+        palette, run = fit_palette(colors, histogram.counts, k, self.space, **self.options)
         palette = _with_clear_entry(palette, picture)
         if run.model.metric.name == "euclidean":
-            indices = nearest_indices(pixels, palette, points_space)
+            indices = nearest_indices(pixels, palette, self.space)
         else:
-            label = partial(label_colors, run, points_space)
+            label = partial(label_colors, run, self.space)
             indices = model_indices(pixels, palette, histogram if histogram.exact else None, label)
-        return _result(picture, palette, indices, run.n_iter, run.stop_reason)
+        return _with_run(_result(picture, palette, indices), run)
+
+    def _from_labels(self, picture: Picture, labels: Array) -> Segmentation:
+        """Without its small regions, and each cluster painted with the mean of its pixels."""
+        count = int(labels.max())
+        labels = np.concatenate(list(without_small_regions([labels], self.spatial.min_size, count)))
+        totals = measured(labels, picture.pixels, count)
+        used = np.flatnonzero(totals[1:, PIXELS]) + 1
+        colors = with_channels(mean_colors(totals[used]), picture.frames.shape[3])
+        order = (
+            dark_to_light_order(colors) if isinstance(self.options["init"], str) else slice(None)
+        )
+        palette = _with_clear_entry(colors[order], picture)
+        indices = np.full(
+            count + 1, len(palette) - 1, np.uint8 if len(palette) <= 256 else np.uint16
+        )
+        indices[used[order]] = range(len(used))
+        return _result(picture, palette, indices[labels].reshape(-1))
 
 
-def checked_start(init: ColorsLike, k: int) -> str | Array:
+def _checked_start(init: ColorsLike, k: int | None) -> str | Array:
     """The name of a start, or its k colours."""
     if isinstance(init, str) and init in STARTS:
         return init
@@ -125,25 +148,19 @@ def checked_start(init: ColorsLike, k: int) -> str | Array:
     return colors
 
 
-def checked_method(metric: str, algorithm: str, options: dict[str, Any]) -> dict[str, Any]:
-    if check_options(metric=metric, algorithm=algorithm, **options) == "hamming":
-        raise OptionError("colours are quantities, not categories, so they have no modes")
-    return {"metric": metric, "algorithm": algorithm}
-
-
-def histogram_for(pixels: Array, k: int) -> Histogram:
-    """Fine enough that fitting k colours to it is as good as fitting them to every pixel."""
-    bins = min(max(4096, 128 * k), 1 << 17)
-    return sampled_histogram(pixels, bins, samples=max(32768, 384 * k, len(pixels) // 64))
-
-
 def _with_clear_entry(palette: Array, picture: Picture) -> Array:
     return np.pad(palette, [(0, 1), (0, 0)]) if picture.has_clear_pixels else palette
 
 
-def _result(
-    picture: Picture, palette: Array, indices: Array, n_iter: int = 0, reason: str = "few_points"
-) -> Segmentation:
+def _result(picture: Picture, palette: Array, indices: Array) -> Segmentation:
     counts, mse = tally(picture.pixels, palette, indices)
-    frames = indices.reshape(picture.frames.shape[:3])
-    return Segmentation(palette, frames, counts, mse, picture.display, n_iter, reason)
+    return Segmentation(
+        palette, indices.reshape(picture.frames.shape[:3]), counts, mse, picture.display
+    )
+
+
+def _with_run(result: Segmentation, run: Clustering | None) -> Segmentation:
+    if run is None:
+        return replace(result, stop_reason="superpixels")
+    errors = tuple(float(step.sse / run.sizes.sum()) for step in run.history)
+    return replace(result, n_iter=run.n_iter, stop_reason=run.stop_reason, errors=errors)

@@ -23,7 +23,7 @@ def with_shared_palette(
     count = recipe.colors_at(recipe.quality)
     total: Survey | None = None
     own: Array | None = recipe.locked
-    for found in ordered_map(partial(_look_at, file_format, max_pixels), sources):
+    for found in ordered_map(partial(_look_at, file_format, max_pixels), sources, portable=True):
         if found:
             survey, colors = found
             total = survey if total is None else total + survey

@@ -92,9 +92,9 @@ def _draw_panel(panel: Panel) -> Image.Image:
     height = top + TITLE_LINE + TEXT_LINE * len(panel.lines) + strip_height
     canvas = Image.new("RGB", (width, height), "white")
     pen = ImageDraw.Draw(canvas)
-    canvas.paste(_on_checkers(panel.image))
+    canvas.paste(on_checkers(panel.image))
     if panel.colors is not None:
-        canvas.paste(_on_checkers(_color_strip(panel.colors, panel.shares, width)), (0, top))
+        canvas.paste(on_checkers(_color_strip(panel.colors, panel.shares, width)), (0, top))
         pen.rectangle((0, top, width - 1, top + SWATCH_HEIGHT - 1), outline=EDGE)
     top += strip_height
     _write(pen, panel.title, (0, top), width, 17, INK)
@@ -127,7 +127,7 @@ def _color_strip(colors: Array, shares: Array | None, width: int) -> Image.Image
     return Image.fromarray(np.tile(colors[shown], (SWATCH_HEIGHT, 1, 1)))
 
 
-def _on_checkers(image: Image.Image) -> Image.Image:
+def on_checkers(image: Image.Image) -> Image.Image:
     if image.mode != "RGBA":
         return image
     rows, columns = np.ogrid[: image.height, : image.width]

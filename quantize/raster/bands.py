@@ -50,7 +50,7 @@ class Band:
 
 
 def list_bands(scene: SceneLike, notes: list[str], expand_palette: bool = True) -> list[Band]:
-    """Every band, each with its own name. Those that have none are called "band 2 of 6"."""
+    """Every band, each with its own name."""
     if hasattr(scene, "shape"):
         bands = _array_bands(scene, notes)
     else:
@@ -63,6 +63,11 @@ def list_bands(scene: SceneLike, notes: list[str], expand_palette: bool = True) 
                 path, Path(path).stem[shared:] * (len(paths) > 1), notes, expand_palette
             )
         ]
+    return named(bands)
+
+
+def named(bands: list[Band]) -> list[Band]:
+    """Those with no name of their own are called "band 2 of 6"."""
     names = [band.name for band in bands]
     return [
         band

@@ -26,7 +26,7 @@ from quantize.raster.gdal import environment
 from quantize.raster.geotiff import require_tiff, write_planes
 from quantize.raster.grid import Window
 from quantize.raster.legend import Legend
-from quantize.raster.opening import Opening
+from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.pairing import Pair
 from quantize.raster.sampling import Sampler, require_pixels
 from quantize.raster.tiling import Tiling
@@ -86,6 +86,7 @@ def detect_change(
     output: PathLike | None = None,
     window: int | None = None,
     seed: int = 0,
+    client: Any = None,
     jobs: int | None = None,
     **opening: Any,
 ) -> Change:
@@ -101,7 +102,7 @@ def detect_change(
         require_tiff(output)
     window = None if window is None else require_whole("window", window, 16, 8192)
     notes: list[str] = []
-    with using_jobs(jobs), environment():
+    with using_jobs(jobs), on_cluster(client, before, after), environment():
         pair = Pair.open(before, after, Opening(**opening), align, notes)
         with closing(pair):
             sampler, raw = Sampler.of(pair)

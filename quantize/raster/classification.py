@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, overload
 
 from quantize.cluster.choose_k import Sweep
 from quantize.cluster.saved import SavedModel
@@ -12,26 +13,35 @@ from quantize.parallel import using_jobs
 from quantize.raster.bands import SceneLike, describe_names
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import require_tiff
+from quantize.raster.labelled import as_labelled, is_labelled
 from quantize.raster.legend import Legend, class_colors
 from quantize.raster.mapping import Classification, Cleaning, Mapper
-from quantize.raster.opening import Opening
+from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.scene import Scene
 from quantize.raster.training import Method, train
 
 
+@overload
+def classify(
+    scene: SceneLike, k: int | Sequence[int] | None = None, **options: Any
+) -> Classification: ...
+@overload
+def classify(scene: Any, k: int | Sequence[int] | None = None, **options: Any) -> Any: ...
 def classify(
     scene: SceneLike,
     k: int | Sequence[int] | None = None,
     *,
     output: PathLike | None = None,
+    client: Any = None,
     jobs: int | None = None,
     **options: Any,
-) -> Classification:
+) -> Any:
     """Cluster the pixels of a scene into classes 1..k, from dark to bright; 0 is nodata.
 
     `scene` is a file, a list of band files, a product's folder, or an array (bands, rows,
     columns). With `output`, the map is streamed to that GeoTIFF instead of being held. Several k
-    are scored, and the suggested one is mapped. The options are those of the command:
+    are scored, and the suggested one is mapped. An xarray DataArray gives a DataArray. `client` is
+    a Dask client or a scheduler's address. The other options are those of the command:
 
     - input: `bands`, `nodata`, `keep_zeros`, `mask`, `mask_values`, `invert_mask`
     - method: `scale`, `pca`, `smooth`, `fit` and those of `kmeans`; or a saved `model` instead
@@ -44,12 +54,11 @@ def classify(
     request, notes = Request.of(k, **options), list[str]()
     if output is not None:
         require_tiff(output)
-    with using_jobs(jobs), environment():
+    with using_jobs(jobs), on_cluster(client, scene), environment():
         opened = request.open(scene, notes)
         mapper, scores = request.mapper([opened], notes)
-        return replace(
-            mapper.map(opened.with_bands(mapper.model.names), output, notes), sweep=scores
-        )
+        result = mapper.map(opened.with_bands(mapper.model.names), output, notes)
+    return as_labelled(result, scene) if is_labelled(scene) else replace(result, sweep=scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +91,9 @@ class Request:
             raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
         fitting = Method.of(k, **options) if model is None else SavedModel.load(model, "scene")
         window = None if window is None else require_whole("window", window, 16, 8192)
+        classes = (
+            classes if classes is None or isinstance(classes, Mapping) else Path(classes).absolute()
+        )
         return cls(opening, fitting, Cleaning(majority, min_size), classes, window)
 
     def open(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:

@@ -21,7 +21,7 @@ _opening = threading.Lock()
 
 def environment() -> Any:
     """To be held for a whole job."""
-    return rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES, GDAL_ERROR_ON_LIBJPEG_WARNING=True)
+    return rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES)
 
 
 @contextmanager
@@ -36,7 +36,8 @@ def quietly() -> Iterator[None]:
 def reading(path: str) -> Iterator[None]:
     """Name the file in any error of GDAL's."""
     try:
-        yield
+        with rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True):  # A cut-off JPEG is only a warning.
+            yield
     except RasterioError as error:
         cause = str(error.__cause__ or error).removeprefix(f"{path}: ")
         raise InputError(f"cannot read {path}: {cause}") from error

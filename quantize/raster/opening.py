@@ -1,7 +1,11 @@
 """Open what the user names as a scene, with the bands and nodata that were asked for."""
 
+import os
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 from quantize.errors import InputError, OptionError
 from quantize.raster.bands import (
@@ -12,8 +16,19 @@ from quantize.raster.bands import (
     describe_names,
     is_nameless,
     list_bands,
+    named,
 )
+from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Mask, Scene
+from quantize.remote import using_cluster
+
+
+def on_cluster(client: Any, *sources: SceneLike) -> AbstractContextManager[None]:
+    """Files are read by the workers. An array is here already, or has a scheduler of its own."""
+    if any(hasattr(source, "shape") for source in sources):
+        return using_cluster(None)
+    groups = ([source] if isinstance(source, str | os.PathLike) else source for source in sources)
+    return using_cluster(client, chain.from_iterable(groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +48,7 @@ class Opening:
 
     def unmasked(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:
         """`names` are those of a model's bands."""
-        every = list_bands(source, notes)
+        every = named(labelled_bands(source)) if is_labelled(source) else list_bands(source, notes)
         bands = choose_bands(every, self.bands, [] if names else notes)
         if names:
             bands = self._matched(every if self.bands is None else bands, bands, names, notes)

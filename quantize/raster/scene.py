@@ -162,9 +162,15 @@ class Scene:
     def _window_shape(self, halo: int) -> tuple[int, int]:
         pixels = min(WINDOW_SIDE**2, max(LEAST_WINDOW_SIDE**2, WINDOW_VALUES // len(self.bands)))
         source = self.bands[0].source
-        if source.block[1] >= source.grid.width > WINDOW_SIDE:  # Stored in strips of whole rows.
+        if (
+            source.block[0] < LEAST_WINDOW_SIDE
+            and source.block[1] >= source.grid.width > WINDOW_SIDE
+        ):
+            # Stored in strips of whole rows.
             height = max(1, 2 * pixels // self.grid.width, 4 * halo)
             return height, min(self.grid.width, max(4 * pixels // height, 4 * halo))
+        if hasattr(source.data, "chunksize"):  # Any part of a lazy chunk costs all of it.
+            return max(source.block[0], LEAST_WINDOW_SIDE), max(source.block[1], LEAST_WINDOW_SIDE)
         side = 1 << (pixels.bit_length() - 1) // 2
         if len(self.bands) <= 16:  # A window smaller than a block would decode it again.
             side = max(side, min(max(source.block), 2 * WINDOW_SIDE))

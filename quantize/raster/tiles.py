@@ -14,7 +14,7 @@ from quantize.batch.run import Existing, Record, run_batch
 from quantize.cluster.saved import SavedModel
 from quantize.errors import InputError, OptionError, QuantizeError
 from quantize.files import PathLike
-from quantize.parallel import ordered_map
+from quantize.parallel import ordered_map, using_jobs
 from quantize.raster.class_map import ClassMap, counted_map
 from quantize.raster.classification import Request
 from quantize.raster.gdal import environment
@@ -23,8 +23,28 @@ from quantize.raster.mapping import Mapper
 from quantize.raster.products import tile_paths
 from quantize.raster.scene import Scene
 from quantize.raster.vrt import write_vrt
+from quantize.remote import using_cluster
 
 MODEL, MOSAIC, TABLE = "model.json", "classes.vrt", "classes-table.csv"
+
+
+def classify_tiles(
+    tiles: Sequence[PathLike],
+    k: int | Sequence[int] | None,
+    output: PathLike,
+    overwrite: bool = False,
+    skip_existing: bool = False,
+    client: Any = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> list[Record]:
+    """Map each tile into the folder `output` with one model; return what --json prints for each."""
+    paths = [tiles] if isinstance(tiles, str | Path) else tiles
+    with using_jobs(jobs), using_cluster(client, paths, output):
+        run = TileRun(paths, Path(output), Existing(overwrite, skip_existing), k, **options)
+        records = list(run.records())
+        run.finish()
+    return records
 
 
 class TileRun:
@@ -44,6 +64,8 @@ class TileRun:
             for tile, stem in zip(tiles, unique_stems(tiles), strict=True)
         ]
         self._done: list[Path] = []
+        if isinstance(options.get("mask"), str | Path):  # Workers open it for each tile.
+            options["mask"] = Path(options["mask"]).absolute()
         request = Request.of(k, **options)
         if folder / MODEL in existing.to_keep([folder / name for name in (MODEL, MOSAIC, TABLE)]):
             self.notes.append(f"Resuming with the model in {folder / MODEL}.")

@@ -168,7 +168,10 @@ def _fit(
 ) -> tuple[Model, Sweep | None]:
     options = dict(method.options)
     if not isinstance(options.get("init", ""), str):
-        start = features.scaling.apply(checked_points(options["init"], "init"))
+        start = checked_points(options["init"], "init")
+        if start.shape[1] != len(features.scene.bands):
+            raise OptionError(f"each starting centre needs {len(features.scene.bands)} numbers")
+        start = features.scaling.apply(start)
         options["init"] = start if features.projection is None else start @ features.projection
     every = [replace(s, windows=s.scene.windows(FIXED_SIDE), stride=1) for s in samplers]
     size = sum(s.scene.grid.height * s.scene.grid.width for s in samplers) * rows.shape[1]

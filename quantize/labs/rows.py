@@ -1,0 +1,79 @@
+"""The rows that a lab on a table works with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.labs.common import Choices
+from quantize.limits import MAX_LAB_ROWS
+from quantize.report.page import Report
+from quantize.table.columns import Columns
+from quantize.table.read import read_sheet
+from quantize.table.sheet import record_of, sheet_of_text
+from quantize.table.values import Values
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    values: Values
+    places: list[int]
+    is_headless: bool
+
+    @classmethod
+    def load(
+        cls,
+        choices: Choices,
+        generate: Callable[[], list[Sequence[Any]]],
+        used: slice,
+        counts: range,
+    ) -> "Rows":
+        """`used` picks from the columns of numbers, of which the lab takes one of `counts`."""
+        reading = dict(choices.reading)
+        wanted, decimal = reading.pop("columns", None), reading.pop("decimal", None)
+        if choices.data is None:
+            sheet = sheet_of_text("\n".join(map(record_of, generate())), has_header=True)
+        else:
+            sheet = read_sheet(choices.data, **reading)
+        if len(sheet.records) > MAX_LAB_ROWS:
+            raise InputError(f"a lab takes at most {MAX_LAB_ROWS:,} rows; `cluster` takes more")
+        source = Columns(sheet, decimal)
+        places = source.by_default(False, [])[used] if wanted is None else source.find(wanted)
+        if len(places) not in counts:
+            needed = f"{counts[0]}" + f" to {counts[-1]}" * (len(counts) > 1)
+            raise InputError(
+                f"this lab needs {needed} columns of numbers, not {len(places)}; see --columns"
+            )
+        return cls(Values.read(source, places), places, sheet.header[0] == "column 1")
+
+    @property
+    def points(self) -> Array:
+        return self.values.numbers
+
+    def names(self, usual: Sequence[str] = ()) -> list[str]:
+        """The columns' own names, or the usual ones if the file has no header."""
+        is_usual = self.is_headless and len(usual) == len(self.places)
+        return list(usual if is_usual else self.values.names)
+
+    def ids(self) -> list[str]:
+        """The first column that is not clustered, or else the rows' numbers."""
+        sheet = self.values.source.sheet
+        spare = next((at for at in range(len(sheet.header)) if at not in self.places), None)
+        cells = (
+            str(number) if spare is None else row[spare]
+            for number, row in enumerate(sheet.rows(), 1)
+        )
+        return [
+            cell for cell, is_kept in zip(cells, self.values.is_complete, strict=True) if is_kept
+        ]
+
+    def mention_gaps(self, report: Report) -> None:
+        if count := int(np.count_nonzero(~self.values.is_complete)):
+            report.text(
+                report.words(
+                    "Rows left out for a missing value, or as a total: {count}.", count=count
+                )
+            )

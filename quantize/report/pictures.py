@@ -1,0 +1,188 @@
+"""The reports of the verbs on pictures, made from their records and the files they wrote."""
+
+import io
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from quantize.batch.run import Record
+from quantize.image.comparison import Comparison
+from quantize.image.picture import Picture
+from quantize.image.read import read_picture
+from quantize.image.sheet import on_checkers, preview, sheet_bytes
+from quantize.report.charts import curves
+from quantize.report.page import Report, Swatch
+from quantize.report.words import Words
+from quantize.units import format_bytes
+
+# However large a batch is, only this many of its files are shown as pictures.
+MOST_PICTURES = 8
+SLIDER_SIZE = 800, 480
+
+
+def compression_report(records: Sequence[Record], words: Words) -> Report:
+    written = [record for record in records if "bytes" in record]
+    before, after = (sum(record[key] for record in written) for key in ("input_bytes", "bytes"))
+    report = _batch_report(words("Compression"), records, words)
+    if before:
+        sizes = {
+            "before": format_bytes(before),
+            "after": format_bytes(after),
+            "share": after / before,
+        }
+        report.text(words("{before} became {after}, which is {share:.0%} of it.", **sizes))
+    changed = [r for r in written if r["status"] == "done" and r["input"] != r["output"]]
+    if largest := sorted(changed, key=lambda r: r["bytes"] - r["input_bytes"])[:MOST_PICTURES]:
+        report.heading(words("The largest savings"))
+        report.text(
+            words(
+                "Drag across a picture to compare. Of a large one, "
+                "the middle is shown at full size."
+            )
+        )
+    for record in largest:
+        sizes = {
+            "before": format_bytes(record["input_bytes"]),
+            "after": format_bytes(record["bytes"]),
+        }
+        caption = words("{name}: from {before} to {after}", name=record["input"], **sizes)
+        report.slider(_middle(record["input"]), _middle(record["output"]), caption)
+    header = words.each("File", "Bytes before", "Bytes after", "Share", "Colours", "PSNR", "Remark")
+    rows = [
+        [
+            r["input"],
+            r["input_bytes"],
+            r["bytes"],
+            f"{r['bytes'] / r['input_bytes']:.0%}",
+            r.get("colors"),
+            _decibels(r, words),
+            words("kept") * (r["status"] == "kept"),
+        ]
+        for r in written
+    ]
+    return _with_files(report, [header, *rows], records)
+
+
+def segmentation_report(records: Sequence[Record], words: Words) -> Report:
+    report = _batch_report(words("Segmentation"), records, words)
+    done = [record for record in records if record["status"] == "done"]
+    results = [(record, result) for record in done for result in record.get("results", [record])]
+    for record, result in results[:MOST_PICTURES]:
+        report.heading(f"{Path(record['input']).name}, k = {result['k']}")
+        if record["input"] != result["output"]:
+            before, after = (
+                _webp(preview(read_picture(path))) for path in (record["input"], result["output"])
+            )
+            report.slider(before, after, words("Drag across the picture to compare."))
+        _add_palette(report, result)
+        if errors := result.get("errors"):
+            series = [("", range(1, len(errors) + 1), errors)]
+            caption = words(
+                "Convergence. The run ended because {reason}.",
+                reason=words.stop_reason(result["stop_reason"]),
+            )
+            report.plot(
+                partial(_curve, series, words("Pass"), words("Mean squared distance")), caption
+            )
+    for record in [record for record in done if "sweep" in record][:MOST_PICTURES]:
+        scores = record["sweep"]
+        caption = words(
+            "{name}: the error for each k. The scores suggest k = {k}.",
+            name=record["input"],
+            k=scores["suggested"],
+        )
+        report.plot(partial(_curve, [("", scores["k"], scores["sse"])], "k", "MSE"), caption)
+    rows = [
+        [r["input"], s["k"], s["passes"], round(s["mse"], 2), _decibels(s, words), s["bytes"]]
+        for r, s in results
+    ]
+    return _with_files(
+        report, [words.each("File", "Colours", "Passes", "MSE", "PSNR", "Bytes"), *rows], records
+    )
+
+
+def palette_report(records: Sequence[Record], words: Words) -> Report:
+    report = _batch_report(words("Main colours"), records, words)
+    done = [record for record in records if record["status"] == "done"]
+    for record in done[:MOST_PICTURES]:
+        report.heading(Path(record["input"]).name)
+        report.picture(_webp(preview(read_picture(record["input"]))), record["input"], "webp")
+        _add_palette(report, record)
+    rows = [[record["input"], " ".join(record["palette"])] for record in done]
+    return _with_files(report, [words.each("File", "Colours"), *rows], records)
+
+
+def comparison_report(
+    original: str, comparison: Comparison, records: Sequence[Record], words: Words
+) -> Report:
+    report = _batch_report(words("Comparison"), records, words)
+    done = [record for record in records if record["status"] == "done"]
+    report.picture(
+        sheet_bytes(comparison.to_pil()), words("The results and their colour differences")
+    )
+    for record in done[:MOST_PICTURES]:
+        report.slider(_middle(original), _middle(record["input"]), record["input"])
+    rows = [[r["input"], r["bytes"], _decibels(r, words), r["ssim"], r["delta_e"]] for r in done]
+    return _with_files(
+        report, [[*words.each("File", "Bytes", "PSNR"), "SSIM", "ΔE"], *rows], records
+    )
+
+
+def _batch_report(title: str, records: Sequence[Record], words: Words) -> Report:
+    counts = sorted(Counter(record["status"] for record in records).items())
+    return Report(
+        title, words, words.listed(f"{count:,} {words(status)}" for status, count in counts)
+    )
+
+
+def _with_files(report: Report, rows: list[list[object]], records: Sequence[Record]) -> Report:
+    words = report.words
+    report.heading(words("Files"))
+    if failed := [[record["input"], record["error"]] for record in records if "error" in record]:
+        report.table([words.each("File", "Cause"), *failed], words("Files that failed"))
+    report.table(rows, words("Each file's figures"))
+    return report
+
+
+def _add_palette(report: Report, result: Record) -> None:
+    colors = enumerate(zip(result["palette"], result["shares"], strict=True), 1)
+    rows = [[number, Swatch(code, code), f"{share:.1%}"] for number, (code, share) in colors]
+    report.table(
+        [report.words.each("Cluster", "Colour", "Share"), *rows], report.words("The palette")
+    )
+
+
+def _decibels(record: Record, words: Words) -> str | None:
+    if "psnr" not in record:
+        return None
+    return words("exact") if record["psnr"] is None else f"{record['psnr']:.1f} dB"
+
+
+def _curve(
+    series: Sequence[tuple[str, Sequence[float], Sequence[float]]],
+    x_name: str,
+    y_name: str,
+    figure: Figure,
+) -> None:
+    figure.set_size_inches(5, 2.6)
+    curves(figure.add_subplot(), series, x_name, y_name)
+
+
+def _middle(path: str) -> bytes:
+    """Shrinking would hide the very faults that a slider is there to show."""
+    picture = read_picture(path)
+    sides = zip(picture.frames.shape[1:3], SLIDER_SIZE[::-1], strict=True)
+    rows, columns = (slice(max(0, (side - most) // 2), (side + most) // 2) for side, most in sides)
+    part = Picture(np.ascontiguousarray(picture.frames[:1, rows, columns]), picture.display)
+    return _webp(preview(part))
+
+
+def _webp(image: Image.Image) -> bytes:
+    buffer = io.BytesIO()
+    on_checkers(image).save(buffer, "WEBP", lossless=True, method=0, quality=20)
+    return buffer.getvalue()

@@ -1,0 +1,149 @@
+"""`cluster_table`: cluster the rows of a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from quantize.cluster.categories import Mismatch
+from quantize.cluster.choose_k import sweep
+from quantize.cluster.fit import check_options, kmeans
+from quantize.cluster.saved import SavedModel
+from quantize.cluster.scaling import Scaling
+from quantize.cluster.validate import checked_points
+from quantize.errors import InputError, OptionError
+from quantize.files import PathLike
+from quantize.kernels.native import Array
+from quantize.parallel import using_jobs
+from quantize.table.columns import Columns, ColumnsLike
+from quantize.table.read import sheet_of
+from quantize.table.result import TableClustering
+from quantize.table.values import Values
+from quantize.units import counted
+
+SCALE_NOTES = {
+    "none": "unscaled",
+    "standard": "each standardised, so that its unit does not matter",
+    "range": "each scaled to 0..1",
+    "rank": "as percentile ranks",
+    "normal": "as Tukey's normal scores",
+    "log": "as logarithms",
+}
+
+
+def cluster_table(
+    table: PathLike | Any,
+    k: int | Sequence[int] | None = None,
+    *,
+    columns: ColumnsLike | None = None,
+    categorical: ColumnsLike | None = None,
+    scale: str | None = None,
+    model: PathLike | SavedModel | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> TableClustering:
+    """Cluster the rows of a CSV, TSV, text or xlsx file, or of a DataFrame.
+
+    `columns` are names or positions from 1; by default the numeric ones, less obvious ids.
+    `scale` is none, standard (the default), range, rank, normal or log. Several k are scored, and
+    the suggested one is used. A saved `model` labels the rows instead. `options` go to `kmeans`.
+    """
+    fitting = {"k": k, "categorical": categorical, "scale": scale, **options}
+    if model is not None and (
+        given := [name for name, value in fitting.items() if value is not None]
+    ):
+        raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
+    if model is None and k is None:
+        raise OptionError("give the number of clusters, k, or a saved model")
+    metric = check_options(**options)
+    saved = None if model is None else SavedModel.load(model, "table")
+    frame = table if hasattr(table, "to_csv") else None
+    reader = Columns(sheet_of(table, encoding, sheet, header), decimal)
+    notes = list(reader.sheet.notes)
+    with using_jobs(jobs):
+        if saved:
+            values = _values_for(saved, reader, columns)
+            labels, clustering, scores = (
+                saved.model.predict(values.points(saved.scaling)),
+                None,
+                None,
+            )
+        else:
+            values = _chosen_values(
+                reader, columns, categorical, metric == "hamming", options, notes
+            )
+            scale = scale or ("none" if metric in ("cosine", "correlation") else "standard")
+            scaling = Scaling.fitted(scale, values.numbers, values.numeric_names)
+            points, options = (
+                values.points(scaling),
+                _fitting_options(options, values, scaling, metric),
+            )
+            ks: list[int] = np.ravel(np.asarray(k)).tolist()
+            scores = sweep(points, ks, **options) if len(ks) != 1 else None
+            clustering = (
+                scores.results[scores.suggested] if scores else kmeans(points, ks[0], **options)
+            )
+            labels, saved = (
+                clustering.labels,
+                SavedModel("table", values.names, scaling, clustering.model),
+            )
+            if clustering.stop_reason == "few_points":
+                notes.append(
+                    f"There are only {counted(len(clustering.centers), 'distinct row')}, "
+                    "so each is a cluster."
+                )
+    how = f", {SCALE_NOTES[saved.scaling.kind]}" if values.numeric_names else ""
+    notes += [f"Clustered by {', '.join(values.names)}{how}.", *values.describe_left_out()]
+    return TableClustering(values, labels, saved, clustering, scores, tuple(notes), frame)
+
+
+def _chosen_values(
+    reader: Columns,
+    columns: ColumnsLike | None,
+    categorical: ColumnsLike | None,
+    has_categories: bool,
+    options: dict[str, Any],
+    notes: list[str],
+) -> Values:
+    is_mixed = options.get("algorithm") == "prototypes"
+    if categorical is not None and not is_mixed:
+        raise OptionError("the setting categorical belongs to the algorithm prototypes")
+    named = [] if categorical is None else reader.find(categorical)
+    places = reader.by_default(has_categories, notes) if columns is None else reader.find(columns)
+    places += [at for at in named if at not in places]
+    are_words = [
+        has_categories and (not is_mixed or at in named or at not in reader.numeric)
+        for at in places
+    ]
+    return Values.read(reader, places, are_words)
+
+
+def _values_for(saved: SavedModel, reader: Columns, columns: ColumnsLike | None) -> Values:
+    try:
+        places = reader.find(list(saved.names) if columns is None else columns)
+    except OptionError as error:
+        raise InputError(f"the model needs {', '.join(saved.names)}, but {error}") from error
+    if len(places) != len(saved.names):
+        raise InputError(f"the model has {len(saved.names)} columns, but {len(places)} are chosen")
+    metric = saved.model.metric
+    levels = metric.categories if isinstance(metric, Mismatch) else [None] * len(places)
+    return Values.read(reader, places, [each is not None for each in levels])
+
+
+def _fitting_options(
+    options: dict[str, Any], values: Values, scaling: Scaling, metric: str
+) -> dict[str, Any]:
+    if options.get("algorithm") == "prototypes":
+        return {**options, "categorical": np.flatnonzero(values.are_words).tolist()}
+    if isinstance(options.get("init", ""), str) or metric == "hamming":
+        return options
+    start: Array = checked_points(options["init"], "init")
+    if start.shape[1] != len(values.names):
+        raise OptionError(
+            f"each starting centre needs {len(values.names)} numbers: {', '.join(values.names)}"
+        )
+    return {**options, "init": scaling.apply(start)}

@@ -1,0 +1,196 @@
+"""Choose the columns to cluster, and read their values."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from quantize.errors import InputError, OptionError, require_choice
+from quantize.kernels.native import Array
+from quantize.parallel import spans
+from quantize.table.layout import SPACES, is_total, numeric_columns
+from quantize.table.numbers import bare, decimal_marks, is_missing, to_number
+from quantize.table.sheet import Sheet
+
+ColumnsLike = str | Sequence[str | int]
+SAMPLED_ROWS, ROWS_AT_ONCE = 400, 20_000
+ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|no|nr|index|idx|key|code|zip|postcode|phone|cluster(?:_\d+)?)\W*$)"
+    r"|[a-z]I[Dd]$|^(?i:id)[\W_]|^#?$|^Unnamed|[序编学工卡]号|代码|编码|电话"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Reads the columns of a sheet."""
+
+    sheet: Sheet
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, [".", ","])
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A name for each column that no other has."""
+        header = self.sheet.header
+        return [
+            name if name and header.index(name) == at else f"{name or 'column'} {at + 1}"
+            for at, name in enumerate(header)
+        ]
+
+    @cached_property
+    def numeric(self) -> list[int]:
+        return numeric_columns(self._sample)
+
+    @cached_property
+    def has_total(self) -> bool:
+        return len(self.sheet.records) > 2 and is_total(
+            next(self.sheet.rows(self.sheet.records[-1:]))
+        )
+
+    def find(self, wanted: ColumnsLike) -> list[int]:
+        """Positions, from names, numbers from 1, or ranges such as 2-5."""
+        by_name = {name.casefold(): at for at, name in enumerate(self.names)} | {
+            n: at for at, n in enumerate(self.names)
+        }
+        is_one = isinstance(wanted, str) and wanted.strip().casefold() in by_name
+        words = (
+            re.split("[,，]", wanted)
+            if isinstance(wanted, str) and not is_one
+            else [wanted]
+            if is_one
+            else wanted
+        )
+        found: list[int] = []
+        for word in words:
+            text = str(word).strip()
+            span = re.fullmatch(r"(\d{1,6})(?:(?:-|\.\.)(\d{1,6}))?", text)
+            if isinstance(word, str) and (text in by_name or text.casefold() in by_name):
+                found.append(by_name.get(text, by_name.get(text.casefold(), 0)))
+            elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(self.names):
+                found += range(int(span[1]) - 1, int(span[2] or span[1]))
+            else:
+                raise OptionError(
+                    f"there is no column {text!r}; there are {', '.join(self.names[:40])}"
+                )
+        return list(dict.fromkeys(found))
+
+    def by_default(self, with_words: bool, notes: list[str]) -> list[int]:
+        """The columns of numbers, and of words if wanted, less those that only name the rows."""
+        filled = [
+            at
+            for at in range(len(self.names))
+            if not all(is_missing(row[at]) for row in self._sample)
+        ]
+        usable = filled if with_words else self.numeric
+        ids = [at for at in usable if self._is_id(at)]
+        ids = ids if len(ids) < len(usable) else ids[:-1]
+        if not usable:
+            raise InputError("no column holds numbers; --algorithm modes clusters words")
+        empty = [at for at, name in enumerate(self.sheet.header) if name and at not in filled]
+        words = [at for at in filled if at not in usable]
+        for kind, places in (("ids", ids), ("words", words), ("empty", empty)):
+            if places:
+                notes.append(f"Left out as {kind}: {', '.join(self.names[at] for at in places)}.")
+        return [at for at in usable if at not in ids]
+
+    def words(self, places: list[int]) -> Array:
+        """Cells without their outer spaces; None where they are missing."""
+        cells = [[_word(row[at]) for at in places] for row in self.sheet.rows()] if places else []
+        return np.array(cells, object).reshape(len(self.sheet.records), len(places))
+
+    def numbers(self, places: list[int]) -> Array:
+        """NaN where a value is missing."""
+        marks, records = self.marks(places), self.sheet.records
+        values = np.empty((len(records), len(places)))
+        for part in spans(len(records) - self.has_total, ROWS_AT_ONCE) if places else ():
+            values[part] = self._plain(records[part], places, marks)
+            if not np.isfinite(values[part]).all():
+                values[part] = self._carefully(part, places, marks)
+        values[len(records) - self.has_total :] = np.nan
+        return values
+
+    def marks(self, places: list[int]) -> list[str]:
+        """Each column's decimal mark: by its own cells, or else by those of the others."""
+        if self.decimal:
+            return [self.decimal] * len(places)
+        seen = {
+            at: decimal_marks(row[at] for row in self._sample) for at in {*self.numeric, *places}
+        }
+        proven = {mark for mark, _ in seen.values() if mark}
+        usual = proven.pop() if len(proven) == 1 else None
+        marks, delimiter = [], self.sheet.delimiter
+        for at in places:
+            mark, ambiguous = seen[at]
+            # Commas between cells, or points without semicolons, mean a decimal point.
+            is_open = ambiguous and delimiter != "," and ("," in ambiguous or delimiter == ";")
+            if is_open and not (mark or usual):
+                raise InputError(
+                    f"{ambiguous} in {self.names[at]} may have a decimal mark or a thousands "
+                    "mark; say which with --decimal . or --decimal ,"
+                )
+            marks.append(mark or usual or ".")
+        return marks
+
+    @cached_property
+    def _sample(self) -> list[list[str]]:
+        records = self.sheet.records[: len(self.sheet.records) - self.has_total]
+        spread = records[SAMPLED_ROWS // 2 :: max(1, 2 * len(records) // SAMPLED_ROWS)]
+        return list(self.sheet.rows(records[: SAMPLED_ROWS // 2] + spread))
+
+    def _is_id(self, at: int) -> bool:
+        cells = [bare(row[at]) for row in self._sample if not is_missing(row[at])]
+        if at not in self.numeric:
+            return len(set(cells)) == len(cells) > 5 or bool(ID_NAME.search(self.sheet.header[at]))
+        if not all(re.fullmatch(r"[0-9]{1,30}", cell) for cell in cells):
+            return False
+        first = [int(cell) for cell in islice(cells, SAMPLED_ROWS // 2)]
+        counts_up = len(first) > 4 and first == list(range(first[0], first[0] + len(first)))
+        is_padded = any(len(cell) > 2 and cell[0] == "0" for cell in cells)
+        return is_padded or bool(ID_NAME.search(self.sheet.header[at])) or (counts_up and at == 0)
+
+    def _plain(self, records: list[str], places: list[int], marks: list[str]) -> Array:
+        """numpy's quick reader; NaN unless every cell is a plain number."""
+        delimiter = None if self.sheet.delimiter == SPACES else self.sheet.delimiter
+        if "," in marks:
+            if "." in marks or delimiter == ",":
+                return np.full(1, np.nan)
+            swap = {ord(","): ".", ord("."): "_"}
+            records = [record.translate(swap) for record in records]
+        try:
+            return np.loadtxt(
+                records, delimiter=delimiter, usecols=places, quotechar='"', comments=None, ndmin=2
+            )
+        except ValueError:
+            return np.full(1, np.nan)
+
+    def _carefully(self, part: slice, places: list[int], marks: list[str]) -> Array:
+        rows = list(self.sheet.rows(self.sheet.records[part]))
+        values = np.empty((len(rows), len(places)))
+        for column, (at, mark) in enumerate(zip(places, marks, strict=True)):
+            numbers: list[Any] = [_read(row[at], mark) for row in rows]
+            if None in numbers:
+                row = numbers.index(None)
+                place = f"row {self.sheet.row_numbers[part][row]}, column {self.names[at]}"
+                raise InputError(f"{place}: {rows[row][at].strip()!r} is not a number")
+            values[:, column] = numbers
+        return values
+
+
+def _word(cell: str) -> str | None:
+    """As a category, "none" is an answer."""
+    word = cell.strip()
+    return None if is_missing(word) and word.casefold() not in ("none", "无") else word
+
+
+def _read(cell: str, mark: str) -> float | None:
+    if cell.isascii() and cell.removeprefix("-").replace(mark, "", 1).isdigit() and len(cell) < 99:
+        return float(cell.replace(",", "."))
+    number = to_number(cell, mark)
+    return None if number is not None and abs(number) > 1e140 else number

@@ -1,0 +1,145 @@
+"""A table's cells as they were typed."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import compress, pairwise
+from typing import Any
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.table import layout
+from quantize.table.layout import LOOKED_AT, SPACES, split_lines
+from quantize.units import counted
+
+# Delimiters, quotes and spaces: a line of only these is an empty row.
+BLANKS = ' \t,;|"，\u3000\xa0\x1a'
+MAX_COLUMNS = 16384
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Each row is kept as its line of text, which is compact and quick to write back."""
+
+    header: list[str]
+    records: list[str]
+    delimiter: str
+    row_numbers: Array  # as an editor or a spreadsheet shows them
+    notes: list[str] = field(default_factory=list)
+    stored: list[Any] | None = None  # a workbook's own values and formats, by row number
+
+    def rows(self, records: Sequence[str] | None = None) -> Iterator[list[str]]:
+        """Cells, padded to the header's length."""
+        width = len(self.header)
+        for row in split_lines(self.records if records is None else records, self.delimiter):
+            yield row if len(row) == width else (row + [""] * width)[:width]
+
+
+def sheet_of_text(text: str, has_header: bool | None) -> Sheet:
+    if "\0" in text:
+        raise InputError("it is not a text file")
+    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    try:
+        if hint := re.fullmatch(r'"?sep=(.)"?[,;\t ]*', lines[0]):  # Excel's way to name it.
+            delimiter, lines[0] = hint[1], ""
+        else:
+            delimiter = layout.find_delimiter(
+                [line for line in lines[: 20 * LOOKED_AT] if line.strip(BLANKS)]
+            )
+        records, numbers = split_records(lines, delimiter, '"' in text)
+        return sheet_of_records(records, numbers, delimiter, has_header)
+    except csv.Error as error:
+        raise InputError(f"it is not a table, or a quote is never closed: {error}") from error
+
+
+def sheet_of_records(
+    records: list[str], numbers: Array, delimiter: str, has_header: bool | None, stored: Any = None
+) -> Sheet:
+    is_used = [bool(record.strip(BLANKS)) for record in records]
+    records, numbers = list(compress(records, is_used)), numbers[np.array(is_used, bool)]
+    if not records:
+        raise InputError("the table is empty")
+    # numpy writes "# " before its header.
+    head = list(
+        split_lines([record.removeprefix("# ") for record in records[:LOOKED_AT]], delimiter)
+    )
+    names, start = layout.find_start(head, has_header)
+    width = max(map(len, head[start : start + 20]), default=0)
+    header = [] if names is None else [cell.strip() for cell in head[names]]
+    if delimiter == SPACES and len(header) == width - 1:  # R leaves its row names unnamed.
+        header.insert(0, "")
+    width = (
+        len(header) if header and len(header) >= min(map(len, head[start:]), default=0) else width
+    )
+    stop = len(records)
+    while stop > start and layout.is_footnote(
+        next(split_lines(records[stop - 1 : stop], delimiter)), width
+    ):
+        stop -= 1
+    if stop <= start:
+        raise InputError("the table has a header but no rows")
+    if width > MAX_COLUMNS:
+        raise InputError(f"the table has {width:,} columns, above the limit of {MAX_COLUMNS:,}")
+    notes = ["The table has no header, so its columns are numbered."] * (names is None)
+    if skipped := start - (names is not None) + len(records) - stop:
+        notes.append(f"Skipped {counted(skipped, 'line')} of title or notes.")
+    header = (
+        header + [""] * (width - len(header))
+        if header
+        else [f"column {n + 1}" for n in range(width)]
+    )
+    return Sheet(
+        header,
+        _checked(records[start:stop], numbers[start:stop], delimiter, width),
+        delimiter,
+        numbers[start:stop],
+        notes,
+        stored,
+    )
+
+
+def record_of(cells: Sequence[object], delimiter: str = ",") -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter).writerow(cells)
+    return buffer.getvalue()[:-2]
+
+
+def split_records(lines: list[str], delimiter: str, has_quotes: bool) -> tuple[list[str], Array]:
+    """Lines joined where a quoted cell runs over several, and the number of each first line."""
+    if not has_quotes:
+        return lines, np.arange(len(lines)) + 1
+    reader = split_lines([*lines, ""], delimiter)
+    ends = [0, *(reader.line_num for _ in reader)]
+    if ends[-2] != len(lines):
+        raise InputError(f"line {ends[-2] + 1} opens a quote that is never closed")
+    records = [lines[a] if b == a + 1 else "\n".join(lines[a:b]) for a, b in pairwise(ends[:-1])]
+    return records, np.array(ends[:-2]) + 1
+
+
+def _checked(records: list[str], numbers: Array, delimiter: str, width: int) -> list[str]:
+    """Every record with exactly `width` cells. One with more that are filled is an error."""
+    for at, record in enumerate(records):
+        if delimiter == SPACES or record.count(delimiter) != width - 1 or '"' in record:
+            cells = (
+                record.split()
+                if delimiter == SPACES and '"' not in record
+                else next(split_lines([record], delimiter))
+            )
+            if len(cells) == width:
+                continue
+            if any(cell.strip() for cell in cells[width:]) or delimiter == SPACES:
+                cause = (
+                    "is a value missing?"
+                    if len(cells) < width
+                    else "does a value hold the delimiter?"
+                )
+                raise InputError(
+                    f"row {numbers[at]} has {len(cells)} cells, "
+                    f"but the table has {width} columns; {cause}"
+                )
+            records[at] = record_of((cells + [""] * width)[:width], delimiter)
+    return records

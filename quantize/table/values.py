@@ -1,0 +1,64 @@
+"""The chosen columns of a table's complete rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantize.cluster.scaling import Scaling
+from quantize.errors import InputError
+from quantize.kernels.native import Array
+from quantize.table.columns import Columns
+from quantize.units import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    source: Columns
+    names: tuple[str, ...]
+    are_words: Array  # for each name
+    numbers: Array  # (complete rows, columns of numbers)
+    words: Array  # likewise
+    is_complete: Array  # for each row of the table
+
+    @classmethod
+    def read(
+        cls, source: Columns, places: list[int], are_words: list[bool] | None = None
+    ) -> "Values":
+        kinds = np.array(are_words or [False] * len(places), bool)
+        numbers = source.numbers(np.compress(~kinds, places).tolist())
+        words = source.words(np.compress(kinds, places).tolist())
+        is_complete = ~np.isnan(numbers).any(axis=1) & (words != None).all(axis=1)  # noqa: E711
+        is_complete[len(is_complete) - source.has_total :] = False
+        names = tuple(source.names[at] for at in places)
+        if not is_complete.any():
+            raise InputError(f"no row has a value in each of {', '.join(names)}")
+        kept = slice(None) if is_complete.all() else is_complete
+        return cls(source, names, kinds, numbers[kept], words[kept], is_complete)
+
+    @property
+    def numeric_names(self) -> list[str]:
+        return [
+            name for name, is_word in zip(self.names, self.are_words, strict=True) if not is_word
+        ]
+
+    def points(self, scaling: Scaling) -> Array:
+        return self.joined(scaling.apply(self.numbers), self.words)
+
+    def joined(self, numbers: Array, words: Array) -> Array:
+        """Columns of both kinds in the table's order."""
+        if not self.are_words.any():
+            return numbers
+        both = np.empty((len(words), len(self.names)), object)
+        both[:, self.are_words], both[:, ~self.are_words] = words, numbers
+        return both
+
+    def describe_left_out(self) -> list[str]:
+        rows = self.source.sheet.row_numbers[~self.is_complete]
+        rows = rows[: len(rows) - self.source.has_total]
+        listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
+        notes = [
+            f"{counted(len(rows), 'row')} with a missing value left unlabelled: {listed}."
+        ] * bool(len(rows))
+        return (
+            notes + ["The last row is a total, so it is left unlabelled."] * self.source.has_total
+        )

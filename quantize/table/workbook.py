@@ -1,0 +1,114 @@
+"""Read and write xlsx."""
+
+import datetime
+import re
+import zipfile
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import openpyxl
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from quantize.errors import InputError, OutputError
+from quantize.files import PathLike, replacing
+from quantize.limits import MAX_TABLE_BYTES
+from quantize.table.sheet import Sheet, record_of, sheet_of_records
+
+MAX_ROWS, MAX_CELL_TEXT = 1_048_576, 32_767
+GENERAL = "General"
+Cell = tuple[Any, str]  # a value and its number format
+
+
+def read_workbook(path: Path, name: str | None, has_header: bool | None) -> Sheet:
+    """The sheet with this name or number; by default the first visible one that holds a table."""
+    try:
+        with path.open("rb") as file:
+            if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_TABLE_BYTES:
+                raise InputError(
+                    f"unpacked, it is above the limit of {MAX_TABLE_BYTES // 10**9} GB"
+                )
+            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
+                titles = [page.title for page in book.worksheets]
+                title, stored = _first_with_cells(book.worksheets, name)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        raise InputError(f"it is not a readable workbook: {error}") from error
+    records = [record_of([_as_text(*cell) for cell in row]) for row in stored]
+    sheet = sheet_of_records(records, np.arange(len(records)) + 1, ",", has_header, stored)
+    if len(titles) > 1 and name is None:
+        sheet.notes.append(
+            f"Read the sheet {title!r} of {', '.join(titles)}; --sheet chooses another."
+        )
+    return sheet
+
+
+def write_workbook(path: PathLike, rows: Iterable[Sequence[Cell]], count: int) -> None:
+    """Text is marked as text, so that it never becomes a formula."""
+    if count > MAX_ROWS:
+        raise OutputError(f"xlsx holds at most {MAX_ROWS:,} rows; write .csv")
+    book = openpyxl.Workbook(write_only=True)
+    page = book.create_sheet("clusters")
+    for row in rows:
+        page.append([_written(page, *cell) for cell in row])
+    with replacing(path) as scratch:
+        book.save(scratch)
+
+
+def _first_with_cells(pages: list[Any], name: str | None) -> tuple[str, list[list[Cell]]]:
+    chosen = [page for page in pages if page.sheet_state == "visible"]
+    if name is not None:
+        chosen = [p for p in pages if p.title == name] or [
+            p for n, p in enumerate(pages, 1) if str(n) == name
+        ]
+        if not chosen:
+            raise InputError(
+                f"it has no sheet {name!r}, only {', '.join(page.title for page in pages)}"
+            )
+    stored: list[list[Cell]] = []
+    for page in chosen:
+        page.reset_dimensions()  # Some programs state them wrongly.
+        stored = [
+            _trimmed([(c.value, c.number_format or GENERAL) for c in row])
+            for row in page.iter_rows()
+        ]
+        if (
+            any(isinstance(value, int | float) for row in stored for value, _ in row)
+            or sum(len(row) > 1 for row in stored) > 1
+        ):
+            break
+    return page.title if chosen else "", stored
+
+
+def _trimmed(row: list[Cell]) -> list[Cell]:
+    while row and row[-1][0] is None:
+        row.pop()
+    return row
+
+
+def _as_text(value: Any, style: str) -> str:
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int) and re.fullmatch(r"00+", style):
+        return str(value).zfill(len(style))
+    return "" if value is None else str(value)
+
+
+def _written(page: Any, value: Any, style: str) -> Any:
+    if isinstance(value, str):
+        if len(value) > MAX_CELL_TEXT or ILLEGAL_CHARACTERS_RE.search(value):
+            raise OutputError(f"xlsx cannot hold the text {value[:30]!r}; write .csv")
+        if value[:1] not in "=#":
+            return value
+    elif style == GENERAL:
+        return value
+    cell = WriteOnlyCell(page, value or None if isinstance(value, str) else value)
+    if isinstance(value, str):
+        cell.data_type, cell.quotePrefix = "s", True
+    else:
+        cell.number_format = style
+    return cell

@@ -1,0 +1,20 @@
+"""Find the phrases that the source asks `Words` for."""
+
+import ast
+import re
+from pathlib import Path
+
+import quantize
+
+PACKAGE = Path(quantize.__file__).parent
+
+
+def literal_phrases():
+    found = re.findall(r"""words\(["']([^"']+)["']""", (PACKAGE / "report/page.html").read_text())
+    for path in sorted([*PACKAGE.glob("report/*.py"), *PACKAGE.glob("labs/*.py")]):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and re.search(
+                r"(words|words\.each|^self)$", ast.unparse(node.func)
+            ):
+                found += [arg.value for arg in node.args if isinstance(arg, ast.Constant)]
+    return list(dict.fromkeys(found))
