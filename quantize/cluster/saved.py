@@ -120,7 +120,7 @@ def _checked(saved: SavedModel) -> SavedModel:
         == [2] * numeric * (scaling.kind in ("rank", "normal"))
         and (saved.projection is None or len(saved.projection) == numeric)
         and saved.model.centers.shape[1:] == embedded.shape[1:]
-        and len(saved.colors) in (0, len(saved.model.centers))
+        and len(saved.colors) == len(saved.model.centers) * (saved.kind == "scene")
         and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)
         and set(saved.smoothing) in (set(), set(SMOOTHING_KEYS))
         and 0 <= saved.smoothing.get("sigma", 0) <= MAX_SIGMA

@@ -183,11 +183,11 @@ def add_passes(
         [
             stage,
             at + 1,
-            *center,
+            *(f"{value:.8f}" for value in center),
             None if step is None else int(np.bincount(step.labels, weights, len(centers))[at]),
         ]
         for stage, centers, step in stages
-        for at, center in enumerate(np.round(centers, 8).tolist())
+        for at, center in enumerate(centers.tolist())
     ]
     report.table(
         [[*words.each("Pass", "Cluster"), *names, words("Size")], *rows],

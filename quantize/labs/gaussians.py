@@ -57,7 +57,10 @@ def run(choices: Choices) -> Outcome:
         common.describe_start(choices, "random"),
     )
     grid = partial(scatter_grid, points=points, axis_names=names)
-    ends = [(words("before"), None, None), (words("after"), last.labels, shown(last))]
+    ends = [
+        (words("Before clustering"), None, None),
+        (words("After clustering"), last.labels, shown(last)),
+    ]
     report.plot(partial(grid, panels=ends), words("The points before and after clustering"))
     panels: list[tuple[str, Any, Any]] = [
         (words("Data"), None, None),

@@ -76,4 +76,6 @@ def _sample() -> Array:
         if p.exists()
     )
     with open_raster(str(path)) as scene:
-        return np.ascontiguousarray(scene.read(SAMPLE_BANDS).transpose(1, 2, 0))
+        bands = np.ascontiguousarray(scene.read(SAMPLE_BANDS).transpose(1, 2, 0))
+    low, high = np.percentile(bands, [1, 99], axis=(0, 1))
+    return ((bands - low) / (high - low) * 255).round().clip(0, 255).astype(np.uint8)

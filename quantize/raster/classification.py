@@ -14,7 +14,7 @@ from quantize.raster.bands import SceneLike, describe_names
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import require_tiff
 from quantize.raster.labelled import as_labelled, is_labelled
-from quantize.raster.legend import Legend, class_colors
+from quantize.raster.legend import Legend
 from quantize.raster.mapping import Classification, Cleaning, Mapper
 from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.scene import Scene
@@ -110,7 +110,7 @@ class Request:
             model.scaling.kind, model.scaling.kind
         )
         notes.append(f"Classified {describe_names(model.names)}, {scaled}.")
-        colors = model.colors or class_colors(len(model.model.centers))
+        colors = model.colors
         legend = (
             Legend.plain(colors) if self.classes is None else Legend.merged(self.classes, colors)
         )

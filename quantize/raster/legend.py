@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -17,35 +18,27 @@ from quantize.kernels.native import Array
 from quantize.limits import MAX_PALETTE_FILE_BYTES
 from quantize.text import decode_text
 
-# From dark and cool to bright and warm, as the classes are ordered, with neighbours well apart.
-RAMP = [
-    "#1f4e9c", "#1b6b3a", "#4fb0d8", "#7cb342", "#7b4fa3", "#00897b",
-    "#c9d64a", "#8d5a2b", "#e377a8", "#f08c1d", "#c62f2f", "#f3e3a1",
+# Well apart from each other; the first are used first.
+DISTINCT_COLORS = [
+    "#1b6b3a", "#1f4e9c", "#e6c84f", "#c62f2f", "#7cb342", "#4fb0d8",
+    "#8d5a2b", "#e377a8", "#7b4fa3", "#f08c1d", "#00897b", "#b9b9b9",
 ]  # fmt: skip
-FEW_CLASSES = [
-    0,
-    1,
-    3,
-    11,
-    9,
-    10,
-    2,
-    7,
-    4,
-    6,
-    8,
-    5,
-]  # the order in which RAMP's colours come into use
 
 
-def class_colors(count: int) -> tuple[str, ...]:
-    chosen = [RAMP[at] for at in sorted(FEW_CLASSES[:count])]
-    for number in range(len(chosen), count):
-        rgb = colorsys.hsv_to_rgb(
-            number * 0.382 % 1, 0.35 + number % 3 * 0.25, 0.95 - number % 2 * 0.35
-        )
-        chosen.append("#" + bytes(round(255 * part) for part in rgb).hex())
-    return tuple(chosen)
+def class_colors(looks: Array) -> tuple[str, ...]:
+    """Distinct colours, paired with classes that look like them: rows of RGB in 0..1."""
+    colors = DISTINCT_COLORS[: len(looks)]
+    for number in range(len(colors), len(looks)):
+        shade = number * 0.382 % 1, 0.35 + number % 3 * 0.25, 0.95 - number % 2 * 0.35
+        colors.append("#" + bytes(round(255 * part) for part in colorsys.hsv_to_rgb(*shade)).hex())
+    if len(looks) > len(DISTINCT_COLORS):
+        return tuple(colors)
+    rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
+    gaps, order = np.square(looks[:, None] - rgb).sum(axis=2), list(range(len(colors)))
+    for a, b in list(combinations(order, 2)) * len(order):
+        if gaps[a, order[b]] + gaps[b, order[a]] < gaps[a, order[a]] + gaps[b, order[b]]:
+            order[a], order[b] = order[b], order[a]
+    return tuple(colors[at] for at in order)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,7 @@ from quantize.kernels.native import Array
 from quantize.limits import MAX_CLASSES, MAX_SIGMA
 from quantize.parallel import ordered_map
 from quantize.raster.bands import describe_names
+from quantize.raster.census import shown_bands
 from quantize.raster.features import Features
 from quantize.raster.grid import Window
 from quantize.raster.legend import class_colors
@@ -113,15 +114,16 @@ def train(
         features = replace(features, sigma=method.smooth, edge=edge)
         rows = _gather(samplers, features, Features.__call__, features.halo)
     model, scores = _fit(rows.astype(np.float32), samplers, features, method, notes)
+    labels, k = model.label(rows.astype(np.float32)), len(model.centers)
+    means = member_means(Scaling.fitted("standard", values, names).apply(values), None, labels, k)
     if isinstance(method.options.get("init", "auto"), str):
         # Classes run from dark to bright, whatever the metric or projection.
-        labels = model.label(rows.astype(np.float32))
-        brightness = member_means(
-            scaled.sum(axis=1, keepdims=True), None, labels, len(model.centers)
+        order = member_means(scaled.sum(axis=1, keepdims=True), None, labels, k)[:, 0].argsort(
+            kind="stable"
         )
-        model = replace(model, centers=model.centers[brightness[:, 0].argsort(kind="stable")])
+        model, means = replace(model, centers=model.centers[order]), means[order]
     smoothing = {name: getattr(features, name) for name in SMOOTHING_KEYS} if method.smooth else {}
-    colors = class_colors(len(model.centers))
+    colors = class_colors((0.4 + means[:, shown_bands(scenes[0])] / 4).clip(0, 1))
     return SavedModel(
         "scene", names, scaling, model, features.projection, smoothing, colors
     ), scores

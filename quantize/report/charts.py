@@ -32,17 +32,19 @@ def scatter(
 ) -> None:
     """Points in their clusters' colours, or grey without labels, and the centres in black."""
     size = float(np.clip(4000 / len(points), 3, 22)) / max(shrink, 1) ** 2
+    flat = {"depthshade": False} if points.shape[1] == 3 else {}
     if labels is None:
-        axes.scatter(*points.T, s=size, color=GREY, linewidths=0)
+        axes.scatter(*points.T, s=size, color=GREY, linewidths=0, **flat)
     clusters = range(
         0 if labels is None else len(centers) if centers is not None else labels.max() + 1
     )
     drawn = [
-        axes.scatter(*points[labels == at].T, s=size, color=color_of(at), linewidths=0, alpha=0.85)
+        axes.scatter(
+            *points[labels == at].T, s=size, color=color_of(at), linewidths=0, alpha=0.85, **flat
+        )
         for at in clusters
     ]
     if centers is not None:
-        on_top = {"depthshade": False} if points.shape[1] == 3 else {}
         axes.computed_zorder = False
         axes.scatter(
             *centers.T,
@@ -52,7 +54,7 @@ def scatter(
             edgecolors="white",
             linewidths=0.8,
             zorder=9,
-            **on_top,
+            **flat,
         )
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), axis_names, strict=False)))
     if points.shape[1] == 3:

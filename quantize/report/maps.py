@@ -60,7 +60,7 @@ def tiles_report(
 
 def change_report(names: Sequence[str], result: Change, words: Words) -> Report:
     report = Report(words("Change map"), words, " → ".join(names))
-    dates = list(zip(words.each("before", "after"), result.pictures, strict=True))
+    dates = list(zip(words.each("First date", "Second date"), result.pictures, strict=True))
     report.plot(partial(_maps, result, dates, words), words("The two dates and what changed"))
     facts = {
         "method": result.method,
@@ -148,7 +148,7 @@ def _names(result: ClassMap, words: Words) -> list[str]:
 
 
 def _maps(result: ClassMap, scenes: list[tuple[str, Array]], words: Words, figure: Figure) -> None:
-    picture_grid(figure, [[*scenes, (words("Map"), result.thumbnail())]], extra_height=0.6)
+    picture_grid(figure, [[*scenes, (words("Result"), result.thumbnail())]], extra_height=0.6)
     if len(result.pixels) <= MOST_IN_LEGEND:
         patches = [Patch(facecolor=color, edgecolor="#888888") for color in result.legend.colors]
         figure.legend(patches, _names(result, words), loc="outside lower center", ncols=6)

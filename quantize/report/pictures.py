@@ -136,7 +136,11 @@ def comparison_report(
 def _batch_report(title: str, records: Sequence[Record], words: Words) -> Report:
     counts = sorted(Counter(record["status"] for record in records).items())
     return Report(
-        title, words, words.listed(f"{count:,} {words(status)}" for status, count in counts)
+        title,
+        words,
+        words.listed(
+            words("{count:,} {status}", count=n, status=words(status)) for status, n in counts
+        ),
     )
 
 

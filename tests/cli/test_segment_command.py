@@ -1,4 +1,5 @@
 import csv
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,18 @@ assert not {{"numpy", "numba", "PIL"}} & set(sys.modules)
 """
     text = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert text.count("Example") == len(main.commands)
+
+
+def test_shell_completion():
+    asking = {
+        "_QUANTIZE_COMPLETE": "bash_complete",
+        "COMP_WORDS": "quantize compress --ef",
+        "COMP_CWORD": "2",
+    }
+    answer = subprocess.check_output(
+        [sys.executable, "-m", "quantize"], env=os.environ | asking, text=True
+    )
+    assert answer.split() == ["plain,--effort"]
 
 
 def test_outputs_agree_with_each_other(cli, samples):
