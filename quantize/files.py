@@ -11,10 +11,15 @@ from quantize.errors import OutputError
 PathLike = str | os.PathLike[str]
 
 
+def real(path: PathLike) -> Path:
+    """Absolute, with links followed. Unlike `Path.resolve`, it does not raise on a loop."""
+    return Path(os.path.realpath(path))
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path, which takes the place of `path` if the block succeeds."""
-    target = Path(os.path.realpath(path))
+    target = real(path)
     scratch = target.with_name(f".quantize-{os.urandom(8).hex()}.part")
     try:
         if Path(path).exists() and not Path(path).is_file():
@@ -26,6 +31,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             # Without this, a power cut could lose the old content and the new.
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
+            with suppress(OSError, AttributeError):  # Only root may, and Windows has no owners.
+                os.chown(scratch, target.stat().st_uid, target.stat().st_gid)
             shutil.copymode(target, scratch)
         scratch.replace(target)
     except OutputError:

@@ -10,7 +10,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from quantize.errors import OptionError
-from quantize.files import PathLike
+from quantize.files import PathLike, real
 from quantize.formats import READABLE
 
 # What the verbs add to a picture's name when they write beside it.
@@ -75,9 +75,9 @@ class Plan:
             yield Target(self._files[0], file.with_suffix(""), file.suffix)
             return
         groups = defaultdict(list)
-        roots = [folder.resolve() for folder in self._folders]
+        roots = [real(folder) for folder in self._folders]
         for path in self._files:
-            is_in_a_folder = any(path.parent.resolve().is_relative_to(root) for root in roots)
+            is_in_a_folder = any(real(path.parent).is_relative_to(root) for root in roots)
             if not (is_in_a_folder and _is_picture(path.name) and path.exists()):
                 groups[self._output or path.parent].append(path)
         for destination, sources in groups.items():
@@ -111,9 +111,9 @@ class Plan:
         hidden = sum(name.startswith(".") for name in inner)
         self.passed_over += len(entries) - len(inner) - len(pictures) + hidden
         yield from self._targets(pictures, destination)
-        output = self._output and self._output.resolve()
+        output = self._output and real(self._output)
         for name in inner:
-            if not name.startswith(".") and (folder / name).resolve() != output:
+            if not name.startswith(".") and real(folder / name) != output:
                 yield from self._walk(folder / name, destination / name)
 
     def _targets(self, sources: list[Path], destination: Path) -> Iterator[Target]:
@@ -121,7 +121,11 @@ class Plan:
         if naming.writes_beside and self._lies_among_inputs(destination, sources):
             names = {name for source in sources for name in (source.stem, source.name)}
             matches = ((source, OUTPUT_NAME.fullmatch(source.stem)) for source in sources)
-            fresh = [source for source, match in matches if not (match and match[1] in names)]
+            fresh = [
+                source
+                for source, match in matches
+                if not (match and names & {match[1], re.sub(r"-\d+$", "", match[1])})
+            ]
             self.passed_over += len(sources) - len(fresh)
             sources, mark, taken = fresh, naming.mark, {path.stem.casefold() for path in fresh}
         tags = tuple(mark + tag for tag in naming.tags)
@@ -134,10 +138,10 @@ class Plan:
         return (Target(source, destination / stems[source]) for source in sources)
 
     def _lies_among_inputs(self, destination: Path, sources: list[Path]) -> bool:
-        place = destination.resolve()
-        if self._output is None or any(p.resolve() == place for p in {s.parent for s in sources}):
+        place = real(destination)
+        if self._output is None or any(real(p) == place for p in {s.parent for s in sources}):
             return True
-        output, roots = self._output.resolve(), (folder.resolve() for folder in self._folders)
+        output, roots = real(self._output), (real(folder) for folder in self._folders)
         return any(place.is_relative_to(root) and root.is_relative_to(output) for root in roots)
 
 

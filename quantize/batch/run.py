@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from quantize.batch.plan import Target
 from quantize.errors import OptionError, OutputError, QuantizeError
-from quantize.files import PathLike
+from quantize.files import PathLike, real
 from quantize.parallel import ordered_map, remote_map
 
 # What --json prints for an input: its path, a status, and whatever the verb adds.
@@ -47,10 +47,10 @@ class Existing:
         """Whether to skip a job whose outputs are made together. Inputs are never replaced."""
         paths, sources = (
             [Path(path) for path in outputs if path],
-            {Path(p).resolve() for p in inputs if p},
+            {real(p) for p in inputs if p},
         )
         for path in paths:
-            if path.resolve() in sources:
+            if real(path) in sources:
                 raise OptionError(f"{path} is an input, so it cannot be an output too")
         present = self.to_keep(paths)
         if present and len(present) < len(paths) and not self.overwrite:

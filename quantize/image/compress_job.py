@@ -14,12 +14,12 @@ from quantize.files import write_bytes
 from quantize.formats import PALETTE_FORMATS, WRITABLE, suffix_for_frames
 from quantize.image.comparison import describe_error, original_panel
 from quantize.image.compression import Compressor, Recipe
+from quantize.image.location import without_location
 from quantize.image.pack import Compressed
 from quantize.image.picture import Picture
 from quantize.image.quality import error_figures
 from quantize.image.read import read_picture
 from quantize.image.sheet import draw_sheet, result_panel, save_sheet
-from quantize.image.tags import without_location
 from quantize.limits import MAX_PIXELS
 from quantize.units import counted, format_bytes
 

@@ -117,9 +117,9 @@ class Compressor:
         check_fits(np.empty((0, 3)), len(picture.frames), picture.display, file_format)
         if recipe.palette is not None or file_format == "gif":
             picture = picture.in_srgb()
-        if file_format == "gif":
-            picture = _with_hard_edges(picture)
-        self.picture, self._given_colors = _matched(picture, recipe)
+        shown = _with_hard_edges(picture) if file_format == "gif" else picture
+        self.picture, self._given_colors = _matched(shown, recipe)
+        self._original = picture if picture.has_alpha else self.picture
         self._recipe, self._format = recipe, file_format
         self._effort = EFFORTS[recipe.effort]
         self._palettes: dict[int, FittedPalette] = {}
@@ -195,7 +195,7 @@ class Compressor:
     def _packed(self, colors: Array, indices: Array, thorough: bool) -> Compressed:
         picture = self.picture
         colors = with_channels(colors, picture.frames.shape[3])
-        counts, mse = tally(picture.pixels, colors, indices.reshape(-1))
+        counts, mse = tally(self._original.pixels, colors, indices.reshape(-1))
         frames = indices.reshape(picture.frames.shape[:3])
         image = IndexedImage(colors, frames, counts, mse, picture.display)
         keep_order = self._recipe.palette is not None

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from quantize.image.tags import without_location
+from quantize.image.location import without_location
 
 XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description exif:GPSLatitude="48,51N"
 dc:format="kept"><photoshop:City>Paris</photoshop:City></rdf:Description></rdf:RDF></x:xmpmeta>"""
@@ -141,3 +141,40 @@ def test_palette_prints_and_exports(cli, samples):
         c["hex"] for c in saved["colors"]
     ]
     assert len(saved["colors"]) == 5
+
+
+@pytest.mark.parametrize("is_big", [False, True])
+def test_a_tiff_loses_the_places_of_every_page(photo, is_big):
+    iptc = b"\x1c\x02\x5a\0\x05Paris\x1c\x02\x05\0\x04Name\x1c\x02\0\0\x02\0\x04"
+    tags = {GPS: {1: "N", 28: b"A secret place"}, 33723: iptc}
+    page, buffer = Image.fromarray(photo), io.BytesIO()
+    page.save(buffer, "TIFF", big_tiff=is_big, tiffinfo=tags, save_all=True, append_images=[page])
+    wiped = without_location(buffer.getvalue())
+    assert b"Paris" in buffer.getvalue()
+    assert b"Paris" not in wiped
+    assert wiped.count(b"Name") == 2
+    with Image.open(io.BytesIO(wiped)) as after:
+        assert GPS not in after.getexif()
+        after.seek(1)
+        assert GPS not in after.getexif()
+        np.testing.assert_array_equal(after, photo)
+
+
+def test_a_png_keeps_the_rest_of_its_xmp(photo):
+    after = Image.open(io.BytesIO(without_location(located(photo, "PNG"))))
+    assert b'dc:format="kept"' in after.info["xmp"]
+
+
+def test_numbered_outputs_are_not_taken_for_inputs(cli, photo):
+    Path("in").mkdir()
+    for name in ("a.jpg", "a.png", "a.jpg.png"):
+        Image.fromarray(photo).save(f"in/{name}")
+    cli("compress", "in")
+    before = set(Path("in").iterdir())
+    cli("compress", "in", "--skip-existing")
+    assert set(Path("in").iterdir()) == before
+
+
+def test_an_output_that_is_a_loop_of_links_is_an_error(cli, samples):
+    Path("loop").symlink_to("loop")
+    assert "cannot write" in cli("compress", samples / "coffee.png", "-o", "loop", status=1).stderr

@@ -197,3 +197,17 @@ def test_a_logo_gives_its_colours_exactly_despite_soft_edges():
 def test_exactly_k_main_colours(photo, cutout, k):
     for image in (photo, cutout, photo // 8):
         assert len(set(extract_palette(image, k).hex)) == k
+
+
+def test_a_size_just_below_the_exact_picture_keeps_most_colours(photo):
+    few = segment(photo, 6).to_array()
+    budget = len(compress(few).content) - 20
+    result = compress(few, max_size=budget)
+    assert 0.9 * budget <= len(result.content) <= budget
+    assert len(result.palette) >= 5
+
+
+def test_the_error_of_a_gif_counts_its_lost_transparency():
+    veil = np.full((8, 8, 4), (255, 0, 0, 100), np.uint8)
+    assert compress(veil).mse == 0
+    assert compress(veil, file_format="gif").mse > 1000
