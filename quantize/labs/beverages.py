@@ -28,7 +28,7 @@ def load(choices: Choices) -> Rows:
             *([n, *row] for n, row in enumerate(drinks.tolist(), 1)),
         ]
 
-    return Rows.load(choices, generate, slice(None), range(2, 100))
+    return Rows.load(choices, generate, slice(None), range(2, 100), slice(-len(CONTENTS), None))
 
 
 def run(choices: Choices) -> Outcome:
@@ -40,7 +40,7 @@ def run(choices: Choices) -> Outcome:
     numbers = (last.labels + 1).tolist()
 
     report = common.new_report(choices, words("Drinks by their contents"), len(points))
-    rows.mention_gaps(report)
+    rows.describe(report)
     common.add_approach(
         report,
         choices,

@@ -59,7 +59,7 @@ def run(choices: Choices) -> Outcome:
     silhouette = quantize.sweep(points, [k], init=starts[best], **rules).silhouette[0]
 
     report = common.new_report(choices, words("Customer segments"), len(points))
-    rows.mention_gaps(report)
+    rows.describe(report)
     steps = [
         words(
             "Each customer is a point of {names}, and k is {k}.",

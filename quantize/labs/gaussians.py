@@ -38,7 +38,7 @@ def run(choices: Choices) -> Outcome:
     last, shown = result.history[-1], partial(common.shown_centers, points, metric=choices.metric)
 
     report = common.new_report(choices, words("Three Gaussian clouds"), len(points))
-    rows.mention_gaps(report)
+    rows.describe(report)
     made = [
         words(
             "50 points are drawn around each of (0, 0, 0), (4, 4, 4) and (-4, 4, -4), "

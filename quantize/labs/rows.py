@@ -30,8 +30,12 @@ class Rows:
         generate: Callable[[], list[Sequence[Any]]],
         used: slice,
         counts: range,
+        unnamed: slice = slice(None),
     ) -> "Rows":
-        """`used` picks from the columns of numbers, of which the lab takes one of `counts`."""
+        """`used` picks from the columns of numbers, of which the lab takes one of `counts`.
+
+        Where no header tells the ids apart, `unnamed` picks from those in turn.
+        """
         reading = dict(choices.reading)
         wanted, decimal = reading.pop("columns", None), reading.pop("decimal", None)
         if choices.data is None:
@@ -42,12 +46,14 @@ class Rows:
             raise InputError(f"a lab takes at most {MAX_LAB_ROWS:,} rows; `cluster` takes more")
         source = Columns(sheet, decimal)
         places = source.by_default(False, [])[used] if wanted is None else source.find(wanted)
+        is_headless = sheet.header[0] == "column 1"
+        places = places[unnamed] if is_headless and wanted is None else places
         if len(places) not in counts:
             needed = f"{counts[0]}" + f" to {counts[-1]}" * (len(counts) > 1)
             raise InputError(
                 f"this lab needs {needed} columns of numbers, not {len(places)}; see --columns"
             )
-        return cls(Values.read(source, places), places, sheet.header[0] == "column 1")
+        return cls(Values.read(source, places), places, is_headless)
 
     @property
     def points(self) -> Array:
@@ -70,7 +76,8 @@ class Rows:
             cell for cell, is_kept in zip(cells, self.values.is_complete, strict=True) if is_kept
         ]
 
-    def mention_gaps(self, report: Report) -> None:
+    def describe(self, report: Report) -> None:
+        report.text(report.words("Columns used: {names}.", names=", ".join(self.values.names)))
         if count := int(np.count_nonzero(~self.values.is_complete)):
             report.text(
                 report.words(

@@ -55,7 +55,7 @@ def run(choices: Choices) -> Outcome:
     cost = _cost(points, result, choices.metric, may_be_empty=True)
 
     report = common.new_report(choices, words("Students by height and weight"), len(points))
-    rows.mention_gaps(report)
+    rows.describe(report)
     common.add_approach(
         *(report, choices, rules),
         words("Each student is a point of two measurements, and k is {k}.", k=k),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,10 @@ from quantize.table.numbers import bare, decimal_marks, is_missing, to_number
 from quantize.table.sheet import Sheet
 
 ColumnsLike = str | Sequence[str | int]
-SAMPLED_ROWS, ROWS_AT_ONCE = 400, 20_000
+SAMPLED_ROWS, ROWS_AT_ONCE, MOST_TOTAL_ROWS = 400, 20_000, 10
 ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|no|nr|index|idx|key|code|zip|postcode|phone|cluster(?:_\d+)?)\W*$)"
-    r"|[a-z]I[Dd]$|^(?i:id)[\W_]|^#?$|^Unnamed|[序编学工卡]号|代码|编码|电话"
+    r"(?i:(?:^|[\W_])(?:id|no|nr|key|code|zip|postcode|phone|cluster(?:_\d+)?)\W*$)"
+    r"|[a-z]I[Dd]$|^(?i:id)[\W_]|^(?i:(?:row[\W_]?)?(?:index|idx)|#)$|^Unnamed|[序编学工卡]号|代码|编码|电话"
 )
 
 
@@ -49,10 +49,10 @@ class Columns:
         return numeric_columns(self._sample)
 
     @cached_property
-    def has_total(self) -> bool:
-        return len(self.sheet.records) > 2 and is_total(
-            next(self.sheet.rows(self.sheet.records[-1:]))
-        )
+    def total_rows(self) -> int:
+        """How many rows at the end hold totals or means."""
+        last = self.sheet.rows(self.sheet.records[2:][-MOST_TOTAL_ROWS:][::-1])
+        return sum(1 for _ in takewhile(is_total, last))
 
     def find(self, wanted: ColumnsLike) -> list[int]:
         """Positions, from names, numbers from 1, or ranges such as 2-5."""
@@ -109,25 +109,26 @@ class Columns:
         """NaN where a value is missing."""
         marks, records = self.marks(places), self.sheet.records
         values = np.empty((len(records), len(places)))
-        for part in spans(len(records) - self.has_total, ROWS_AT_ONCE) if places else ():
+        for part in spans(len(records) - self.total_rows, ROWS_AT_ONCE) if places else ():
             values[part] = self._plain(records[part], places, marks)
             if not np.isfinite(values[part]).all():
                 values[part] = self._carefully(part, places, marks)
-        values[len(records) - self.has_total :] = np.nan
+        values[len(records) - self.total_rows :] = np.nan
         return values
 
     def marks(self, places: list[int]) -> list[str]:
         """Each column's decimal mark: by its own cells, or else by those of the others."""
+        floats = self.sheet.with_floats
         if self.decimal:
-            return [self.decimal] * len(places)
+            return ["." if at in floats else self.decimal for at in places]
         seen = {
             at: decimal_marks(row[at] for row in self._sample) for at in {*self.numeric, *places}
         }
-        proven = {mark for mark, _ in seen.values() if mark}
+        proven = {mark for at, (mark, _) in seen.items() if mark and at not in floats}
         usual = proven.pop() if len(proven) == 1 else None
         marks, delimiter = [], self.sheet.delimiter
         for at in places:
-            mark, ambiguous = seen[at]
+            mark, ambiguous = (".", None) if at in floats else seen[at]
             # Commas between cells, or points without semicolons, mean a decimal point.
             is_open = ambiguous and delimiter != "," and ("," in ambiguous or delimiter == ";")
             if is_open and not (mark or usual):
@@ -140,20 +141,22 @@ class Columns:
 
     @cached_property
     def _sample(self) -> list[list[str]]:
-        records = self.sheet.records[: len(self.sheet.records) - self.has_total]
+        records = self.sheet.records[: len(self.sheet.records) - self.total_rows]
         spread = records[SAMPLED_ROWS // 2 :: max(1, 2 * len(records) // SAMPLED_ROWS)]
         return list(self.sheet.rows(records[: SAMPLED_ROWS // 2] + spread))
 
     def _is_id(self, at: int) -> bool:
         cells = [bare(row[at]) for row in self._sample if not is_missing(row[at])]
+        name = self.sheet.header[at]
+        is_named = bool(ID_NAME.search(name)) or (at == 0 and not name)
         if at not in self.numeric:
-            return len(set(cells)) == len(cells) > 5 or bool(ID_NAME.search(self.sheet.header[at]))
+            return is_named or len(set(cells)) == len(cells) > 5
         if not all(re.fullmatch(r"[0-9]{1,30}", cell) for cell in cells):
             return False
         first = [int(cell) for cell in islice(cells, SAMPLED_ROWS // 2)]
         counts_up = len(first) > 4 and first == list(range(first[0], first[0] + len(first)))
         is_padded = any(len(cell) > 2 and cell[0] == "0" for cell in cells)
-        return is_padded or bool(ID_NAME.search(self.sheet.header[at])) or (counts_up and at == 0)
+        return is_padded or is_named or (counts_up and at == 0)
 
     def _plain(self, records: list[str], places: list[int], marks: list[str]) -> Array:
         """numpy's quick reader; NaN unless every cell is a plain number."""

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from quantize.table.numbers import bare, is_missing, is_number
@@ -13,6 +12,10 @@ SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
 LOOKED_AT = 120
 YEARS = range(1900, 2101)
+FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?|注|备注|来源|数据来源)\s*[:：])", re.I)
+TOTAL = re.compile(
+    r"(grand)?(totals?|sum|summe|gesamt|mean|average|合计|总计|总和|平均[值分数]?|均值)[:：]?", re.I
+)
 Rows = Sequence[Sequence[str]]
 
 
@@ -59,6 +62,13 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
         cells = (rows[at][c] for c in numeric if c < len(rows[at]) and not is_missing(rows[at][c]))
         return sum(is_number(cell) != words for cell in cells)
 
+    def likeness(row: Sequence[str]) -> tuple[bool, bool, int]:
+        """To a header, and not to a title, a row of units, or data with a slip such as 12 kg."""
+        has_value = any(re.match(r"[<>+-]?\.?\d", bare(row[c])) for c in numeric if c < len(row))
+        return _reach(row) <= width and row[0][:1] != "#", not has_value, _filled(row)
+
+    # Of two rows of words, the second may be data if the table has words; else it is the header.
+    preference = -1 if len(numeric) < width else 1
     if not numeric:
         columns = zip(*(row for row in rows[full[0] + 1 :] if len(row) >= width), strict=False)
         repeats = any(cell in column for cell, column in zip(rows[full[0]], columns, strict=False))
@@ -67,6 +77,9 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
             if (not repeats if has_header is None else has_header)
             else (None, full[0])
         )
+    whole = next((at for at in full if _filled(rows[at]) >= width), 0)
+    if count(whole, True) and not count(whole, False):  # Shorter rows above a header are titles.
+        full = [at for at in full if at >= whole]
     first = next((at for at in full if count(at, False) > count(at, True)), full[-1])
     names = [
         at
@@ -74,7 +87,8 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
         if count(at, True) and (at in full or _filled(row) >= width - 1 > 1)
     ]
     if names and has_header is not False:
-        return names[-1], names[-1] + 1
+        header = max(names, key=lambda at: (*likeness(rows[at]), at * preference))
+        return header, header + 1
     if has_header or (has_header is None and _are_numbered_names(rows[first:], numeric)):
         return first, first + 1
     # Rows with numbers are data, however many of their cells are missing.
@@ -89,20 +103,13 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
 
 
 def is_footnote(row: Sequence[str], width: int) -> bool:
-    return (
-        width > 1
-        and _filled(row) == 1
-        and bool(re.match(r"\s*(#|\*|(Source|Notes?|注|备注|来源|数据来源)\s*[:：])", row[0], re.I))
-    )
+    is_marked = FOOTNOTE.match(row[0]) or (len(row) == 1 and row[0].startswith(("#", "*")))
+    return width > 1 and _filled(row) == 1 and bool(is_marked)
 
 
 def is_total(row: Sequence[str]) -> bool:
-    first = next((cell.strip() for cell in row if cell.strip()), "")
-    return bool(
-        re.fullmatch(
-            r"(grand )?(total|sum|summe|gesamt|mean|average|合计|总计|平均值?)[:：]?", first, re.I
-        )
-    )
+    first = next((cell for cell in row if cell.strip()), "")
+    return bool(TOTAL.fullmatch("".join(first.split())))
 
 
 def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
@@ -110,12 +117,13 @@ def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
 
     def is_series(row: Sequence[str]) -> bool:
         cells = [
-            bare(row[column]) for column in numeric if column < len(row) and row[column].strip()
+            bare(row[column]) for column in numeric if column < len(row) and is_number(row[column])
         ]
         if len(cells) < 2 or not all(re.fullmatch(r"\d{1,4}", cell) for cell in cells):
             return False
         numbers = list(map(int, cells))
-        are_years = all(n in YEARS for n in numbers) and all(a < b for a, b in pairwise(numbers))
+        is_ordered = sorted(set(numbers)) in (numbers, numbers[::-1])
+        are_years = is_ordered and all(n in YEARS for n in numbers)
         has_fractions = any("." in cell for other in rows[1:4] for cell in other)
         return are_years or (numbers == list(range(len(numbers))) and has_fractions)
 

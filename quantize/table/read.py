@@ -52,8 +52,17 @@ def read_sheet(
 
 def sheet_of_frame(frame: Any) -> Sheet:
     """A DataFrame as the text that pandas writes for it."""
-    text = frame.to_csv(index=False, header=False, lineterminator="\n")
+    frame = frame if frame.ndim == 2 else frame.to_frame()
+    # A cell with a carriage return is quoted only if lines end in one.
+    text = frame.to_csv(index=False, header=False, lineterminator="\r\n").replace("\r\n", "\n")
     records, _ = split_records(text.split("\n")[:-1], ",", '"' in text)
     if not records or not len(frame.columns):
         raise InputError("the table is empty")
-    return Sheet([str(name) for name in frame.columns], records, ",", np.arange(len(records)))
+    floats = frozenset(
+        at
+        for at, (_, column) in enumerate(frame.items())
+        if column.dtype.kind == "f"
+        or (column.dtype == object and any(isinstance(cell, float) for cell in column.dropna()))
+    )
+    names = [str(name) for name in frame.columns]
+    return Sheet(names, records, ",", np.arange(len(records)), with_floats=floats)

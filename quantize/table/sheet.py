@@ -31,6 +31,7 @@ class Sheet:
     row_numbers: Array  # as an editor or a spreadsheet shows them
     notes: list[str] = field(default_factory=list)
     stored: list[Any] | None = None  # a workbook's own values and formats, by row number
+    with_floats: frozenset[int] = frozenset()  # columns in which a point is surely a decimal mark
 
     def rows(self, records: Sequence[str] | None = None) -> Iterator[list[str]]:
         """Cells, padded to the header's length."""
@@ -70,11 +71,14 @@ def sheet_of_records(
     names, start = layout.find_start(head, has_header)
     width = max(map(len, head[start : start + 20]), default=0)
     header = [] if names is None else [cell.strip() for cell in head[names]]
-    if delimiter == SPACES and len(header) == width - 1:  # R leaves its row names unnamed.
-        header.insert(0, "")
-    width = (
-        len(header) if header and len(header) >= min(map(len, head[start:]), default=0) else width
-    )
+    if header and stored is None:
+        # R leaves its row names unnamed. Between commas, only its quotes tell that from 1,200.
+        is_from_r = delimiter not in ",，" or all(r[0] == '"' for r in records[start : start + 20])
+        if is_from_r and len(header) == width - 1 and all(row[-1] for row in head[start:]):
+            header.insert(0, "")
+        width = len(header)
+    elif header:
+        width = max(width, len(header))
     stop = len(records)
     while stop > start and layout.is_footnote(
         next(split_lines(records[stop - 1 : stop], delimiter)), width

@@ -28,7 +28,7 @@ class Values:
         numbers = source.numbers(np.compress(~kinds, places).tolist())
         words = source.words(np.compress(kinds, places).tolist())
         is_complete = ~np.isnan(numbers).any(axis=1) & (words != None).all(axis=1)  # noqa: E711
-        is_complete[len(is_complete) - source.has_total :] = False
+        is_complete[len(is_complete) - source.total_rows :] = False
         names = tuple(source.names[at] for at in places)
         if not is_complete.any():
             raise InputError(f"no row has a value in each of {', '.join(names)}")
@@ -54,11 +54,11 @@ class Values:
 
     def describe_left_out(self) -> list[str]:
         rows = self.source.sheet.row_numbers[~self.is_complete]
-        rows = rows[: len(rows) - self.source.has_total]
+        rows = rows[: len(rows) - self.source.total_rows]
         listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
         notes = [
             f"{counted(len(rows), 'row')} with a missing value left unlabelled: {listed}."
         ] * bool(len(rows))
-        return (
-            notes + ["The last row is a total, so it is left unlabelled."] * self.source.has_total
-        )
+        if totals := self.source.total_rows:
+            notes.append(f"{counted(totals, 'row')} of totals at the end left unlabelled.")
+        return notes

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,8 @@ def read_workbook(path: Path, name: str | None, has_header: bool | None) -> Shee
         sheet.notes.append(
             f"Read the sheet {title!r} of {', '.join(titles)}; --sheet chooses another."
         )
-    return sheet
+    floats = (at for row in stored for at, cell in enumerate(row) if isinstance(cell[0], float))
+    return replace(sheet, with_floats=frozenset(floats))
 
 
 def write_workbook(path: PathLike, rows: Iterable[Sequence[Cell]], count: int) -> None:

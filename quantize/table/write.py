@@ -18,7 +18,7 @@ from quantize.table.numbers import bare, to_number
 from quantize.table.sheet import Sheet, record_of
 
 # The start of a cell that may be a formula. A sign before plain digits is none.
-SUSPECT = re.compile(r"[=@\t]|[+-](?![0-9.,]+(?:[eE][+-]?[0-9]+)?(?:[,;\t\n]|$))")
+SUSPECT = re.compile(r"[=@\t]|[+-](?![0-9.,]+(?:[eE][+-]?[0-9]+)?(?:\n|$))")
 EXCEL_DIGITS = 15
 
 

@@ -102,3 +102,11 @@ def test_the_script_in_the_report_prints_the_labs_numbers(cli, words):
     assert ("示例影像" if words.startswith("image") else "程序生成") in page
     assert Path("r-parts/figure-1.png").exists()
     assert Path("r-parts/table-1.csv").exists()
+
+
+def test_beverages_without_a_header_start_with_their_ids(tmp_path):
+    rows = [[101 + 3 * n, n % 3, n % 4, n % 5, 2.5] for n in range(8)]
+    np.savetxt(tmp_path / "drinks.txt", rows, "%g")
+    np.testing.assert_array_equal(
+        labs.load("beverages", tmp_path / "drinks.txt"), np.array(rows)[:, 1:]
+    )

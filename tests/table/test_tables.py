@@ -262,3 +262,49 @@ def test_plots_in_any_number_of_dimensions(cli, columns):
     assert record["columns"][0] == "身高"
     assert record["sweep"]["suggested"] == len(record["clusters"])
     assert {path.name for path in Path().glob("*.png")} == {"a-clusters.png", "a-clusters-k.png"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,x,y\nA,n.d.,3\nB,1,2\nC,3,4\nD,8,9\nE,9,9", "row 2, column x"),
+        ("name,x\nA,n.d.\nB,1\nC,3\nD,8\nE,9", "row 2, column x"),
+        ("x,y\n1,oops\n1,2\n3,4\n8,9", "row 2, column y"),
+        ("name,x,y\n,cm,kg\nB,1,2\nC,3,4\nD,8,9", "row 2, column x"),
+        ("Name,Sales\nA,1,200\nB,2,300\nC,9,100\nD,3,400", "hold the delimiter"),
+    ],
+)
+def test_a_slip_near_the_header_is_named(table, text, message):
+    with pytest.raises(InputError, match=message):
+        cluster_table(table(text), 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "labels"),
+    [
+        ('x,y\n"A",1,2\n"B",2,3\n"C",8,9', ["x", "y"], 3),
+        ("land,2022,2021,total\nA,1,2,3\nB,2,3,5\nC,8,9,17", ["2022", "2021", "total"], 3),
+        ("Report,,\nYear,2024,\nname,x,y\nA,1,2\nB,2,3\nC,8,9", ["x", "y"], 3),
+        ("name,x,Price Index\nA,1,100\nB,2,120\nC,8,130\n#4 Di,,", ["x", "Price Index"], 4),
+        ("name,x\nA,1\nB,2\nC,9\n合  计,12\n平均分,4", ["x"], 5),
+    ],
+)
+def test_headers_and_last_rows(table, text, columns, labels):
+    result = cluster_table(table(text), 2)
+    assert list(result.columns) == columns
+    assert len(result.labels) == labels
+    assert (result.labels >= 0).sum() == 3
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_stored_numbers_take_no_decimal_mark_from_text(tmp_path, decimal):
+    frame = pd.DataFrame({"x": ["1,5", "2,5"], "y": [2.125, 3.375], "note": ["a\rb", "c"]})
+    frame[["x", "y"]].to_excel(tmp_path / "t.xlsx", index=False)
+    for source in (frame, tmp_path / "t.xlsx"):
+        np.testing.assert_allclose(cluster_table(source, 1, decimal=decimal).centers, [[2, 2.75]])
+    np.testing.assert_allclose(cluster_table(frame.y, 1).centers, [[2.75]])
+
+
+def test_a_formula_with_a_comma_stays_text(table, tmp_path):
+    cluster_table(table("name;x;y\n-1,2+3;1;2\nb;2;3\nd;8;9"), 2).save(tmp_path / "out.csv")
+    assert "'-1,2+3;" in (tmp_path / "out.csv").read_text()
