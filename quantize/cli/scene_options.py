@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from quantize.cli import options
+from quantize.files import real
 from quantize.text import shared_start
 
 
@@ -53,7 +54,7 @@ def map_path(output: str | None, inputs: Sequence[str], tag: str) -> Path:
     """The file that -o names, or one named after the inputs in that folder or the present one."""
     if output and Path(output).suffix and not Path(output).is_dir():
         return Path(output)
-    stems = [Path(path).resolve().stem for path in inputs]
+    stems = [real(path).stem for path in inputs]
     stem = stems[0] if len(stems) == 1 else shared_start(stems).rstrip("_-. ")
     return Path(output or "", f"{stem}-{tag}.tif".lstrip("-"))
 

@@ -21,6 +21,7 @@ from quantize.raster.bands import SceneLike
 from quantize.raster.class_map import ClassMap
 from quantize.raster.gdal import environment, open_raster
 from quantize.raster.grid import Window
+from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Scene
 from quantize.raster.vectors import Shapes, is_vector_file
 
@@ -115,7 +116,7 @@ class Assessment:
 
 def assess(
     class_map: ClassMap | SceneLike,
-    reference: SceneLike,
+    reference: ClassMap | SceneLike,
     *,
     matching: str | None = None,
     field: str | None = None,
@@ -125,8 +126,8 @@ def assess(
     """Compare a map with a reference raster or array, or with GeoJSON polygons or points.
 
     `matching` gives each value of the map a class: by `majority`, `one-to-one`, or `none` to
-    compare names or numbers as they are. The default is none for a map whose classes have the
-    reference's names, and majority otherwise. `field` is the GeoJSON property with the class.
+    compare names or numbers as they are. The default is none for a map that shares a class name
+    with the reference, and majority otherwise. `field` is the GeoJSON property with the class.
     `nodata` marks unlabelled pixels of a raster.
 
     >>> assess(np.array([[1, 1, 2, 3]]), np.array([[7, 7, 9, 9]])).matches
@@ -138,10 +139,10 @@ def assess(
     with using_jobs(jobs), environment():
         scene, names = _open_map(class_map)
         with closing(scene):
-            if is_vector_file(reference):
+            if not isinstance(reference, ClassMap) and is_vector_file(reference):
                 pairs = _vector_pairs(scene, Shapes.read(str(reference), scene.grid), field, notes)
             else:
-                with closing(Scene.of_classes(reference, scene.grid)) as truth:
+                with closing(_open_map(reference)[0].on(scene.grid)) as truth:
                     pairs = sum(
                         ordered_map(partial(_raster_pairs, scene, truth, nodata), scene.windows()),
                         Pairs(),
@@ -164,6 +165,9 @@ def _open_map(source: ClassMap | SceneLike) -> tuple[Scene, list[str]]:
         return replace(scene, bands=(band,), grid=source.grid), list(
             source.legend.names
         ) * source.legend.is_named
+    if is_labelled(source):
+        band = labelled_bands(source)[0]
+        return Scene((band,), band.source.grid, are_classes=True), []
     if not isinstance(source, str | Path):
         return Scene.of_classes(source), []
     with open_raster(str(source)) as dataset:
@@ -244,7 +248,7 @@ def _assessment(
     is_named = (
         bool(names)
         and max(values) <= len(names)
-        and set(folded) <= {name.casefold() for name in names}
+        and not set(folded).isdisjoint(name.casefold() for name in names)
     )
     matching = matching or ("none" if is_named else "majority")
     chosen = np.full(len(values), len(classes))

@@ -56,12 +56,25 @@ class Areas:
         areas = [np.interp(columns, column_knots, row) for row in by_row.T]
         return np.bincount(labels.ravel(), np.ravel(areas), len(counts))
 
-    def at(self, row: float, column: float) -> float:
-        """The hectares of a pixel near this place."""
-        shares = np.array([row / self.grid.height, column / self.grid.width])
-        return float(
-            self.lattice[tuple((shares * (np.array(self.lattice.shape) - 1)).round().astype(int))]
-        )
+    def within(self, columns: Array, rows: Array, starts: Array) -> Array:
+        """The hectares inside closed rings along pixel edges, whose corners begin at `starts`."""
+        tops = np.column_stack([rows[:-1], columns[:-1]]), np.column_stack([rows[:-1], columns[1:]])
+        above = np.append(self._from_origin(tops[1]) - self._from_origin(tops[0]), 0)
+        above[starts - 1] = 0  # No edge joins one ring to the next.
+        return np.abs(np.add.reduceat(above, starts))
+
+    def _from_origin(self, places: Array) -> Array:
+        """The hectares of the rectangle from the grid's corner to each row and column."""
+        if min(self.lattice.shape) == 1:
+            return places.prod(axis=1) * self.lattice.mean()
+        from scipy.interpolate import NdBSpline, make_interp_spline
+
+        weights, knots = self.lattice, []
+        for along in _knots(self.grid):
+            integral = make_interp_spline(along, weights, 1).antiderivative()
+            weights = integral.c[: len(integral.t) - 3].T
+            knots.append(integral.t)
+        return NdBSpline(tuple(knots), weights, 2)(places)
 
 
 def _knots(grid: Grid) -> list[Array]:

@@ -160,7 +160,8 @@ def _with_threshold(
     # half, which change does not reach, gives the deviation.
     low, middle = np.quantile(magnitudes ** (2 / 3), [0.16, 0.5])
     levels = (middle + np.array([NOISE_DEVIATIONS, SURE_DEVIATIONS]) * (middle - low)) ** 1.5
-    floor, sure = np.maximum(levels, LEAST_FLOOR).tolist()
+    least = max(LEAST_FLOOR, NOISE_DEVIATIONS * difference.rounding)
+    floor, sure = np.maximum(levels, least).tolist()
     difference = replace(difference, ceiling=CEILING_IN_FLOORS * floor)
     if (magnitudes > sure).mean() < HARDLY_ANY:
         notes.append(

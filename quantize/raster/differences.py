@@ -21,6 +21,7 @@ from quantize.spatial.smoothing import reach_of, smoothed
 MAD_ROUNDS, MAD_TOLERANCE, MAD_PIXELS = 30, 1e-3, 40_000
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
+FEW_LEVELS = 16
 MATCHING_ROUNDS, MATCHING_SHARE = 5, 0.6
 # Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
 DARK_LIFT = 0.1
@@ -35,6 +36,7 @@ class Difference:
     sigma: float
     ceiling: float = np.inf  # keeps a huge change from spreading when it is smoothed
     pattern: Array | None = None  # weights over a patch, which replace the smoothing
+    rounding: float = 0  # the typical length that rounding the stored values gives
 
     @property
     def halo(self) -> int:
@@ -67,10 +69,12 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     values = values[:: max(1, len(values) // MAD_PIXELS)]
     standard = Scaling.fitted("standard", values, scene.names)
     scaled, weights, last = standard.apply(values), np.ones(len(values)), np.zeros(1)
+    # Without this, the weights would settle on the pixels that happen to agree exactly.
+    rounding = _rounding_variances(values) / standard.spreads**2
     for _ in range(MAD_ROUNDS):
         mean = weights @ scaled / weights.sum()
         centered = scaled - mean
-        covariance = (centered.T * weights) @ centered / weights.sum()
+        covariance = (centered.T * weights) @ centered / weights.sum() + np.diag(rounding)
         # Whitening drops the directions of constant and duplicate bands.
         first, second = (
             _whitening(covariance[part, part]) for part in (np.s_[:count], np.s_[count:])
@@ -84,14 +88,29 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
             break
         weights, last = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1)), correlations
     scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
-    return Difference(Features(scene, scaling, matrix), sigma)
+    return _linear_difference(Features(scene, scaling, matrix), matrix, values, sigma)
 
 
 def change_vectors(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     """Band by band differences, after matching each date's mean and spread."""
+    matrix = _subtraction(scene, count)
+    features = Features(scene, matched_scaling(values, count), matrix)
+    return _linear_difference(features, matrix, values, sigma)
+
+
+def _linear_difference(
+    features: Features, matrix: Array, values: Array, sigma: float
+) -> Difference:
+    variances = _rounding_variances(values) / features.scaling.spreads**2
     return Difference(
-        Features(scene, matched_scaling(values, count), _subtraction(scene, count)), sigma
+        features, sigma, rounding=float(np.sqrt(variances @ np.square(matrix).sum(1)))
     )
+
+
+def _rounding_variances(values: Array) -> Array:
+    """Of each band, from the step between its levels. A few levels are codes, not rounded."""
+    bands = map(np.unique, values[:: max(1, len(values) // MAD_PIXELS)].T)
+    return np.array([np.diff(b).min() ** 2 / 12 if len(b) > FEW_LEVELS else 0 for b in bands])
 
 
 def matched_scaling(values: Array, count: int) -> Scaling:

@@ -59,4 +59,7 @@ def open_raster(path: str) -> Any:
         if Path(path).is_file() and Path(path).stat().st_size < needed:
             dataset.close()
             raise InputError(f"{path} is cut short: its header calls for {needed:,} bytes")
+    for source in dataset.files[1:] if dataset.driver == "VRT" else ():
+        if Path(source).with_suffix(".hdr").exists() or Path(f"{source}.hdr").exists():
+            open_raster(source).close()
     return dataset

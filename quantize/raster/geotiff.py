@@ -29,10 +29,14 @@ def require_tiff(path: PathLike) -> None:
         raise OptionError(f"{Path(path).name} is written as GeoTIFF, so it must end in .tif")
 
 
+def name_tags(legend: Legend) -> dict[str, str]:
+    return {"CLASS_NAMES": json.dumps(legend.names)} if legend.is_named else {}
+
+
 def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legend) -> None:
     """Classes from 1 with a colour table, and 0 for nodata."""
     colors = dict(enumerate(map(tuple, legend.rgba.tolist())))
-    tags = {"CLASS_NAMES": json.dumps(legend.names)} if legend.is_named else {}
+    tags = name_tags(legend)
     planes = (strip[None] for strip in strips)
     write_planes(path, grid, planes, ["class"], legend.of_cluster.dtype, 0, colors, tags)
     if legend.is_named:

@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from affine import Affine
 from rasterio import warp
+from rasterio.crs import CRS
+from rasterio.transform import AffineTransformer, GCPTransformer, RPCTransformer
 
 from quantize.errors import InputError
 from quantize.kernels.native import Array
 
 # Grids that agree to this share of a pixel everywhere are the same.
 PIXEL_TOLERANCE = 0.05
+# Control points are only fitted, so they may disagree by this share of the scene.
+POINTS_TOLERANCE = 0.01
 
 
 class Window(NamedTuple):
@@ -84,22 +88,44 @@ class Grid:
             self, height=window.shape[0], width=window.shape[1], transform=self.transform @ shift
         )
 
+    @property
+    def place_crs(self) -> Any:
+        """The CRS of the transform, or else of the control points or RPCs."""
+        if self.has_transform or not (self.gcps or self.rpcs):
+            return self.crs
+        return self.gcps[1] if self.gcps else CRS.from_epsg(4326)
+
+    def to_map(self, rows: Array, columns: Array) -> tuple[Array, Array]:
+        """The coordinates, in `place_crs`, of fractional rows and columns."""
+        with self._transformer() as transformer:
+            return transformer.xy(rows, columns, offset="ul")
+
     def to_pixels(self, xs: Array, ys: Array, crs: Any) -> tuple[Array, Array]:
         """The fractional rows and columns of coordinates in any CRS."""
-        if crs and self.crs and crs != self.crs:
+        if crs and (own := self.place_crs) and crs != own:
             try:
-                xs, ys = map(np.array, warp.transform(crs, self.crs, xs, ys))
+                xs, ys = map(np.array, warp.transform(crs, own, xs, ys))
             except Exception as error:  # rasterio does not export the classes of GDAL's errors.
-                raise InputError(
-                    f"coordinates in {crs} have no place in {self.crs}: {error}"
-                ) from error
-        columns, rows = ~self.transform @ (xs, ys)
-        return rows, columns
+                raise InputError(f"coordinates in {crs} have no place in {own}: {error}") from error
+        with self._transformer() as transformer:
+            return transformer.rowcol(xs, ys, op=np.positive)
+
+    def _transformer(self) -> Any:
+        if self.has_transform or not (self.gcps or self.rpcs):
+            return AffineTransformer(self.transform)
+        return GCPTransformer(self.gcps[0]) if self.gcps else RPCTransformer(self.rpcs)
+
+    def _coincides(self, other: "Grid") -> bool:
+        """For grids that cannot be shifted: the same size and, if both are placed, about there."""
+        if self.whole != other.whole or not (self.place_crs and other.place_crs):
+            return self.whole == other.whole
+        steps = np.array(self._outline_of(other)) - other._outline()
+        return bool(np.abs(steps).max() <= 1 + POINTS_TOLERANCE * max(self.whole.shape))
 
     def offset_of(self, other: "Grid") -> tuple[int, int] | None:
         """Where the other grid's first pixel lies in this one, if their pixels coincide."""
         if not (self.has_transform and other.has_transform):
-            return (0, 0) if self.whole == other.whole else None
+            return (0, 0) if self._coincides(other) else None
         outline = other._outline()
         steps = np.array(self._outline_of(other)) - outline
         offset = steps[:, 0].round()
@@ -112,7 +138,7 @@ class Grid:
     def overlap(self, other: "Grid") -> Window | None:
         """The pixels of this grid that lie within the other's bounds."""
         if not (self.has_transform and other.has_transform):
-            return self.whole if self.whole == other.whole else None
+            return self.whole if self._coincides(other) else None
         places = self._outline_of(other)
         limits = zip(places, (self.height, self.width), strict=True)
         window = Window(
@@ -124,8 +150,7 @@ class Grid:
         return window if min(window.shape) > 0 else None
 
     def _outline_of(self, other: "Grid") -> tuple[Array, Array]:
-        xs, ys = other.transform @ other._outline()[::-1]
-        return self.to_pixels(xs, ys, other.crs)
+        return self.to_pixels(*other.to_map(*other._outline()), other.place_crs)
 
     def _outline(self) -> tuple[Array, Array]:
         rows, columns = np.meshgrid(np.linspace(0, self.height, 5), np.linspace(0, self.width, 5))

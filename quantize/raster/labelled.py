@@ -70,9 +70,10 @@ def _grid(array: Any, down: str, across: str) -> Grid:
         (c.attrs["crs_wkt"] for c in array.coords.values() if "crs_wkt" in c.attrs),
         array.attrs.get("crs"),
     )
-    if not wkt or min(size) < 2 or not {down, across} <= set(array.coords):
+    has_axes = all(n in array.coords and array[n].dtype.kind in "iuf" for n in (down, across))
+    if min(size) < 2 or not has_axes:
         return Grid(*size)
-    ys, xs = array[down].values, array[across].values
+    ys, xs = (array[name].values.astype(float) for name in (down, across))
     height, width = ((values[-1] - values[0]) / (len(values) - 1) for values in (ys, xs))
     if not all(
         np.allclose(np.diff(values), step, 0.01) for values, step in ((ys, height), (xs, width))
@@ -80,6 +81,6 @@ def _grid(array: Any, down: str, across: str) -> Grid:
         return Grid(*size)
     return Grid(
         *size,
-        CRS.from_user_input(wkt),
+        CRS.from_user_input(wkt) if wkt else None,
         Affine(width, 0, xs[0] - width / 2, 0, height, ys[0] - height / 2),
     )

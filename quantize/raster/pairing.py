@@ -28,7 +28,8 @@ class Pair(Scene):
         are_placed = first.grid.has_transform and second.grid.has_transform
         if not (window := first.grid.overlap(second.grid)):
             raise InputError(
-                f"the scenes {'do not overlap' if are_placed else 'differ in size'}: {both}"
+                f"the scenes {'do not overlap' if are_placed else 'differ in size or place'}: "
+                f"{both}"
             )
         if first.grid.offset_of(second.grid) is None:
             if not align:

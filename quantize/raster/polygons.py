@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import rasterio
 from rasterio import features, warp
-from rasterio.transform import GCPTransformer, RPCTransformer
 
 from quantize.errors import InputError
 from quantize.files import PathLike, replacing
@@ -75,6 +74,7 @@ def _features(
     ).round()
     placed = _on_earth(grid, *pixels)
     sizes, turns = (_signed_areas(points, starts, ends).tolist() for points in (pixels, placed))
+    hectares = areas.within(pixels[0], pixels[1], starts).tolist() if areas else []
     coordinates, number = placed.T.round(DEGREE_DIGITS).tolist(), 0
     for polygon, value in batch:
         own = range(number, number := number + len(polygon))
@@ -86,12 +86,8 @@ def _features(
         count = round(2 * abs(sizes[own[0]]) - sum(abs(sizes[ring]) for ring in own))
         properties: dict[str, Any] = {"class": value, "name": names[value - 1], "pixels": count}
         if areas:
-            column, row = (
-                pixels[:, starts[own[0]] : ends[own[0]]].mean(axis=1)
-                if areas.lattice.size > 1
-                else (0, 0)
-            )
-            properties["hectares"] = round(count * areas.at(row, column), 6)
+            area = 2 * hectares[own[0]] - sum(hectares[ring] for ring in own)
+            properties["hectares"] = round(area, 6)
         yield {
             "type": "Feature",
             "properties": properties,
@@ -105,11 +101,6 @@ def _signed_areas(points: Array, starts: Array, ends: Array) -> Array:
 
 
 def _on_earth(grid: Grid, columns: Array, rows: Array) -> Array:
-    crs, (xs, ys) = grid.has_transform and grid.crs, grid.transform @ (columns, rows)
-    if not grid.has_transform and (grid.gcps or grid.rpcs):
-        crs = grid.gcps[1] if grid.gcps else "EPSG:4326"
-        with (
-            GCPTransformer(grid.gcps[0]) if grid.gcps else RPCTransformer(grid.rpcs) as transformer
-        ):
-            xs, ys = transformer.xy(rows, columns, offset="ul")
-    return np.array(warp.transform(crs, "OGC:CRS84", xs, ys) if crs else (xs, ys))
+    xs, ys = grid.to_map(rows, columns)
+    is_placed = grid.place_crs and (grid.has_transform or grid.gcps or grid.rpcs)
+    return np.array(warp.transform(grid.place_crs, "OGC:CRS84", xs, ys) if is_placed else (xs, ys))

@@ -4,7 +4,11 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
+
 from quantize.errors import InputError
+from quantize.files import real
+from quantize.raster.gdal import open_raster
 
 SUFFIXES = {
     ".tif",
@@ -27,7 +31,8 @@ BAND_FILE = re.compile(
     re.IGNORECASE,
 )
 QUALITY_FLAGS = re.compile(
-    r"(?<![a-z0-9])(B?QA\d*|QC|SCL|MSK|Fmask|CLD|SNW|CLM|UDM2?|pixel_?qa|radsat|cloud_?mask|quality)(?![a-z0-9])",
+    r"(?<![a-z0-9])(B?QA\d*|QC|SCL|MSK|Fmask|CLD|SNW|CLM|UDM2?|pixel_?qa|radsat|cloud_?mask|quality"
+    r"|CDIST|EMIS|EMSD|[DTU]RAD|ATRAN)(?![a-z0-9])",
     re.IGNORECASE,
 )
 NOT_MEASUREMENTS = re.compile(
@@ -96,12 +101,12 @@ def tile_paths(path: Path, output: Path) -> list[Path]:
     if not path.is_dir() or path.suffix == ".SAFE":
         return [path]
     entries = sorted(
-        e for e in path.iterdir() if not e.name.startswith(".") and e.resolve() != output.resolve()
+        e for e in path.iterdir() if not e.name.startswith(".") and real(e) != real(output)
     )
     files = [
         e for e in entries if e.is_file() and (e.suffix.lower() in SUFFIXES | PICTURE_SUFFIXES)
     ]
-    if len({band_name(file.stem) for file in files} - {None}) > 1:
+    if _are_bands(files):
         return [path]
     return files + [
         tile
@@ -109,3 +114,17 @@ def tile_paths(path: Path, output: Path) -> list[Path]:
         if entry.is_dir() and not entry.is_symlink()
         for tile in tile_paths(entry, output)
     ]
+
+
+def _are_bands(files: list[Path]) -> bool:
+    """Tiles may be called B1 and B2 too, but have several bands each, or lie apart."""
+    named = {file: match for file in files if (match := BAND_FILE.fullmatch(file.stem))}
+    if len({band_name(file.stem) for file in named}) < 2:
+        return False
+    product, bounds = next(iter(named.values()))["product"], []
+    for file in (file for file, match in named.items() if match["product"] == product):
+        with open_raster(str(file)) as dataset:
+            if dataset.count > 1:
+                return False
+            bounds += [dataset.bounds] * (not dataset.transform.is_identity)
+    return not bounds or np.ptp(bounds, axis=0).max() < 0.1 * abs(bounds[0].right - bounds[0].left)

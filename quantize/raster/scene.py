@@ -74,9 +74,12 @@ class Scene:
     def of_classes(cls, source: SceneLike, grid: Grid | None = None) -> "Scene":
         """The first band as whole numbers, even if it has a colour table."""
         band = list_bands(source, [], expand_palette=False)[0]
-        if grid and not grid.overlap(band.source.grid):
-            raise InputError(f"they do not overlap: one has {grid}, the other {band.source.grid}")
-        return cls((band,), grid or band.source.grid, are_classes=True)
+        return cls((band,), band.source.grid, are_classes=True).on(grid or band.source.grid)
+
+    def on(self, grid: Grid) -> "Scene":
+        if not grid.overlap(self.grid):
+            raise InputError(f"they do not overlap: one has {grid}, the other {self.grid}")
+        return replace(self, grid=grid)
 
     @property
     def names(self) -> tuple[str, ...]:

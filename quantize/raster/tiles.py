@@ -13,7 +13,7 @@ from quantize.batch.plan import Target, unique_stems
 from quantize.batch.run import Existing, Record, run_batch
 from quantize.cluster.saved import SavedModel
 from quantize.errors import InputError, OptionError, QuantizeError
-from quantize.files import PathLike
+from quantize.files import PathLike, real
 from quantize.parallel import ordered_map, using_jobs
 from quantize.raster.class_map import ClassMap, counted_map
 from quantize.raster.classification import Request
@@ -56,7 +56,7 @@ class TileRun:
         self, inputs: Sequence[PathLike], folder: Path, existing: Existing, k: Any, **options: Any
     ) -> None:
         self._folder, self._existing, self.notes = folder, existing, list[str]()
-        if any(Path(path).resolve() == folder.resolve() for path in inputs):
+        if any(real(path) == real(folder) for path in inputs):
             raise OptionError("the maps need a folder of their own, apart from the tiles")
         tiles = [tile for path in inputs for tile in tile_paths(Path(path), folder)]
         self._targets = [

@@ -9,7 +9,7 @@ from affine import Affine
 
 from quantize.files import write_bytes
 from quantize.raster.class_map import ClassMap
-from quantize.raster.geotiff import add_category_names
+from quantize.raster.geotiff import add_category_names, name_tags
 
 
 def write_vrt(path: Path, maps: Sequence[ClassMap]) -> None:
@@ -28,6 +28,8 @@ def write_vrt(path: Path, maps: Sequence[ClassMap]) -> None:
         SubElement(root, "SRS").text = first.crs.to_wkt()
     transform = first.transform @ Affine.translation(*origin.tolist())
     SubElement(root, "GeoTransform").text = ", ".join(map(repr, transform.to_gdal()))
+    for key, text in name_tags(legend).items():
+        SubElement(SubElement(root, "Metadata"), "MDI", key=key).text = text
     kind = "Byte" if legend.of_cluster.dtype == np.uint8 else "UInt16"
     band = SubElement(root, "VRTRasterBand", dataType=kind, band="1")
     SubElement(band, "NoDataValue").text = "0"
