@@ -39,6 +39,13 @@ def mix_planes(planes: Array, matrix: Array, out: Array) -> None:
 
 
 @kernel
+def look_up_classes(table: Array, clusters: Array, valid: Array, out: Array) -> None:
+    """Each cluster's class, and 0 where there is no data."""
+    for at in range(len(out)):
+        out[at] = table[uint32(clusters[at])] * valid[at]
+
+
+@kernel
 def add_up_bands(raw: Array, labels: Array, origins: Array, counts: Array, moments: Array) -> None:
     """Count each class, and add up its pixels' values, less the origins, and their squares."""
     for at in range(len(labels)):

@@ -12,7 +12,7 @@ from quantize.raster.class_map import thumbnail_step
 from quantize.raster.grid import Window
 from quantize.raster.scene import Piece, Scene
 
-STRETCH_PERCENTILES = 2, 98
+STRETCH_PERCENTILES, STRETCH_PIXELS = (2, 98), 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +92,15 @@ class Census:
         valid, scene = ~np.isnan(self._glimpse[0]), self.taker.scene
         low, high = np.zeros(3), np.full(3, 255.0)
         if valid.any() and (scene.grid.is_georeferenced or scene.bands[0].dtype != np.uint8):
-            low, high = np.percentile(self._glimpse[:, valid], STRETCH_PERCENTILES, axis=1)
-        shades = (np.nan_to_num(self._glimpse).transpose(1, 2, 0) - low) / np.maximum(
-            high - low, 1e-30
-        )
-        return (np.dstack([shades.clip(0, 1), valid]) * 255).round().astype(np.uint8)
+            places = np.flatnonzero(valid)
+            some = self._glimpse.reshape(3, -1)[:, places[:: 1 + len(places) // STRETCH_PIXELS]]
+            low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
+        picture = np.empty((*valid.shape, 4), np.uint8)
+        for band, (dark, light) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
+            shades = np.fmin(np.fmax(self._glimpse[band], dark), light) - dark
+            picture[..., band] = shades / max(light - dark, 1e-30) * 255 + 0.5
+        picture[..., 3] = valid * np.uint8(255)
+        return picture
 
     def describe_removed(self) -> list[str]:
         if not (causes := {name: count for name, count in self.removed.items() if count}):

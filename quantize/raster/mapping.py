@@ -12,6 +12,7 @@ from quantize.cluster.choose_k import Sweep
 from quantize.cluster.saved import SavedModel
 from quantize.errors import OptionError, require_whole
 from quantize.files import PathLike
+from quantize.kernels.bands import look_up_classes
 from quantize.kernels.native import Array
 from quantize.limits import MAX_MAJORITY, MAX_REGION_SIZE
 from quantize.parallel import ordered_map
@@ -137,8 +138,10 @@ class Mapper:
         clusters = self.model.model.label(
             np.ascontiguousarray(planes).reshape(len(planes), -1).T, np.float32
         )
-        labels = self.legend.of_cluster.take(clusters).reshape(piece.valid.shape)
-        return by_majority(np.multiply(labels, piece.valid, out=labels), self.cleaning.majority)
+        table, valid = self.legend.of_cluster, piece.valid.reshape(-1).view(np.uint8)
+        labels = np.empty(len(valid), table.dtype)
+        look_up_classes(table, clusters, valid, labels)
+        return by_majority(labels.reshape(piece.valid.shape), self.cleaning.majority)
 
     def _label_and_count(
         self, tiling: Tiling, taker: CensusTaker, window: Window
