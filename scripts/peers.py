@@ -1,0 +1,152 @@
+"""What people use today, each from file to file."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import imagequant
+import numpy as np
+import pandas as pd
+import rasterio
+from PIL import Image, ImageSequence
+from rasterio import features
+from rasterio.warp import transform_geom
+from scipy import ndimage
+from skimage import color, measure, metrics, segmentation
+from sklearn import cluster, kernel_approximation, preprocessing
+from sklearn import metrics as scores
+
+PNGQUANT = shutil.which("pngquant") or Path(sys.executable).with_name("pngquant")
+
+
+def seconds(call):
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def pngquant(source, output="peer.png", *options):
+    subprocess.run([PNGQUANT, "--force", "-o", output, *options, "--", source], check=True)
+    return Path(output)
+
+
+def pngquant_within(source, size):
+    """Its quality, halved six times towards a size."""
+    quality = 50
+    for step in (25, 12, 6, 3, 2, 1):
+        is_over = pngquant(source, "peer.png", f"--quality=0-{quality}").stat().st_size > size
+        quality += -step if is_over else step
+
+
+def libimagequant(image, k):
+    return imagequant.quantize_pil_image(image, dithering_level=0, max_colors=k)
+
+
+def repaint(source, k=16):
+    indexed = libimagequant(Image.open(source), k)
+    indexed.save("peer.png")
+    return indexed
+
+
+def pillow_animation(source):
+    first, *rest = (
+        frame.convert("RGB").quantize(256) for frame in ImageSequence.Iterator(Image.open(source))
+    )
+    first.save("peer.gif", save_all=True, append_images=rest)
+
+
+def sampled_kmeans(points, k):
+    """scikit-learn as a careful user runs it: fitted on a sample, applied to all."""
+    model = cluster.KMeans(k, random_state=0).fit(points[:: max(1, len(points) // 100_000)])
+    return model.predict(points)
+
+
+def in_lab(source):
+    lab = color.rgb2lab(np.asarray(Image.open(source), np.float32) / 255)
+    labels = sampled_kmeans(lab.reshape(-1, 3), 16).reshape(lab.shape[:2])
+    Image.fromarray(labels.astype(np.uint8)).save("peer.png")
+
+
+def regions(source):
+    np.save("peer.npy", measure.label(np.asarray(repaint(source, 8)), -1, connectivity=1))
+
+
+def superpixels(source):
+    labels = segmentation.slic(np.asarray(Image.open(source)), 400)
+    Image.fromarray(labels.astype(np.uint16)).save("peer.png")
+
+
+def compare(*sources):
+    a, b = (np.asarray(Image.open(source).convert("RGB")) for source in sources)
+    metrics.structural_similarity(a, b, channel_axis=2)
+    color.deltaE_ciede2000(color.rgb2lab(a), color.rgb2lab(b))
+
+
+def _save_map(labels, like):
+    with rasterio.open("peer.tif", "w", **like.profile | {"count": 1, "dtype": "uint8"}) as file:
+        file.write(labels.astype(np.uint8), 1)
+
+
+def classify(source, smooth=0, majority=0, min_size=0, polygons=False):
+    with rasterio.open(source) as scene:
+        bands = scene.read().astype(np.float32)
+        bands = ndimage.gaussian_filter(bands, (0, smooth, smooth)) if smooth else bands
+        points = preprocessing.scale(bands.reshape(len(bands), -1).T)
+        labels = sampled_kmeans(points, 8).reshape(scene.shape).astype(np.uint8)
+        if majority:
+            votes = [ndimage.uniform_filter(np.float32(labels == n), majority) for n in range(8)]
+            labels = np.argmax(votes, axis=0).astype(np.uint8)
+        labels = features.sieve(labels, min_size) if min_size else labels
+        _save_map(labels, scene)
+        if polygons:
+            shapes = (shape for shape, _ in features.shapes(labels, transform=scene.transform))
+            Path("peer.json").write_text(
+                json.dumps(transform_geom(scene.crs, "EPSG:4326", list(shapes)))
+            )
+
+
+def change(before, after):
+    """Change vectors and two-means, which is less work than IR-MAD."""
+    with rasterio.open(before) as first, rasterio.open(after) as second:
+        a, b = (
+            preprocessing.scale(np.float32(f.read()).reshape(f.count, -1).T)
+            for f in (first, second)
+        )
+        lengths = np.linalg.norm(a - b, axis=1, keepdims=True)
+        _save_map(sampled_kmeans(lengths, 2).reshape(first.shape), first)
+
+
+def assess(*sources):
+    scores.confusion_matrix(*(rasterio.open(source).read(1).ravel() for source in sources))
+
+
+def table(source, fit=lambda points: cluster.KMeans(8, random_state=0).fit_predict(points)):
+    is_csv = source.endswith(".csv")
+    frame = pd.read_csv(source) if is_csv else pd.read_excel(source)
+    frame["cluster"] = fit(preprocessing.scale(frame))
+    frame.to_csv("peer.csv", index=False) if is_csv else frame.to_excel("peer.xlsx", index=False)
+
+
+def minibatch(points):
+    return cluster.MiniBatchKMeans(8, random_state=0).fit_predict(points)
+
+
+def bisecting(points):
+    return cluster.BisectingKMeans(8, random_state=0).fit_predict(points)
+
+
+def kernel(points):
+    mapped = kernel_approximation.Nystroem(n_components=256, random_state=0).fit_transform(points)
+    return cluster.KMeans(8, random_state=0).fit_predict(mapped)
+
+
+def sweep(points):
+    for k in range(2, 11):
+        labels = cluster.KMeans(k, random_state=0).fit_predict(points)
+        scores.silhouette_score(points, labels, sample_size=3000, random_state=0)
+        scores.calinski_harabasz_score(points, labels)
+        scores.davies_bouldin_score(points, labels)
+    return labels
