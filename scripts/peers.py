@@ -58,6 +58,10 @@ def pillow_animation(source):
     first.save("peer.gif", save_all=True, append_images=rest)
 
 
+def standardized(points):
+    return preprocessing.StandardScaler().fit_transform(points)
+
+
 def sampled_kmeans(points, k):
     """scikit-learn as a careful user runs it: fitted on a sample, applied to all."""
     model = cluster.KMeans(k, random_state=0).fit(points[:: max(1, len(points) // 100_000)])
@@ -94,7 +98,7 @@ def classify(source, smooth=0, majority=0, min_size=0, polygons=False):
     with rasterio.open(source) as scene:
         bands = scene.read().astype(np.float32)
         bands = ndimage.gaussian_filter(bands, (0, smooth, smooth)) if smooth else bands
-        points = preprocessing.scale(bands.reshape(len(bands), -1).T)
+        points = standardized(bands.reshape(len(bands), -1).T)
         labels = sampled_kmeans(points, 8).reshape(scene.shape).astype(np.uint8)
         if majority:
             votes = [ndimage.uniform_filter(np.float32(labels == n), majority) for n in range(8)]
@@ -102,19 +106,19 @@ def classify(source, smooth=0, majority=0, min_size=0, polygons=False):
         labels = features.sieve(labels, min_size) if min_size else labels
         _save_map(labels, scene)
         if polygons:
-            shapes = (shape for shape, _ in features.shapes(labels, transform=scene.transform))
-            Path("peer.json").write_text(
-                json.dumps(transform_geom(scene.crs, "EPSG:4326", list(shapes)))
-            )
+            shapes = [shape for shape, _ in features.shapes(labels, transform=scene.transform)]
+            # As one geometry, since each call sets the transformation up anew.
+            whole = {
+                "type": "MultiPolygon",
+                "coordinates": [shape["coordinates"] for shape in shapes],
+            }
+            Path("peer.json").write_text(json.dumps(transform_geom(scene.crs, "EPSG:4326", whole)))
 
 
 def change(before, after):
     """Change vectors and two-means, which is less work than IR-MAD."""
     with rasterio.open(before) as first, rasterio.open(after) as second:
-        a, b = (
-            preprocessing.scale(np.float32(f.read()).reshape(f.count, -1).T)
-            for f in (first, second)
-        )
+        a, b = (standardized(np.float32(f.read()).reshape(f.count, -1).T) for f in (first, second))
         lengths = np.linalg.norm(a - b, axis=1, keepdims=True)
         _save_map(sampled_kmeans(lengths, 2).reshape(first.shape), first)
 
@@ -126,7 +130,7 @@ def assess(*sources):
 def table(source, fit=lambda points: cluster.KMeans(8, random_state=0).fit_predict(points)):
     is_csv = source.endswith(".csv")
     frame = pd.read_csv(source) if is_csv else pd.read_excel(source)
-    frame["cluster"] = fit(preprocessing.scale(frame))
+    frame["cluster"] = fit(standardized(frame))
     frame.to_csv("peer.csv", index=False) if is_csv else frame.to_excel("peer.xlsx", index=False)
 
 

@@ -44,10 +44,6 @@ class Scaling:
         )
         return cls(kind, offsets, np.where(spreads > 0, spreads, 1), curves)
 
-    @property
-    def is_linear(self) -> bool:
-        return self.kind in ("none", "standard", "range")
-
     def apply(self, rows: Array) -> Array:
         if self.curves:
             return np.column_stack(
@@ -56,11 +52,14 @@ class Scaling:
         shifted = rows - self.offsets
         if self.kind != "log":
             return np.divide(shifted, self.spreads, out=shifted)
-        if (shifted <= 0).any():
-            raise InputError(
-                "a value is too small for the logarithm that the model was fitted with"
-            )
-        return np.log(shifted, out=shifted)
+        return logarithm(shifted)
+
+
+def logarithm(values: Array) -> Array:
+    """In place."""
+    if (values <= 0).any():
+        raise InputError("a value is too small for the logarithm that the model was fitted with")
+    return np.log(values, out=values)
 
 
 def _rank_curve(column: Array, kind: str) -> Array:

@@ -1,6 +1,7 @@
 """The true area of each pixel."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from rasterio import warp
@@ -11,7 +12,7 @@ from quantize.raster.grid import Grid, Window
 
 WGS84_RADIUS, WGS84_ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3
 SQUARE_METRES_PER_HECTARE = 10_000
-LATTICE = 257, 33
+LATTICE, PROBES = (257, 33), (9, 9)
 # Where a projection is this true, as UTM is, a pixel has the size that everyone reckons with.
 NOMINAL_TOLERANCE = 0.005
 
@@ -31,19 +32,12 @@ class Areas:
             crs, transform = grid.gcps[1], from_gcps(grid.gcps[0])
         if transform.is_identity or not crs or not (crs.is_geographic or crs.is_projected):
             return None
-        rows, columns = np.meshgrid(*_knots(grid), indexing="ij")
-        try:
-            top, bottom, left, right = (
-                _in_space(crs, *(transform @ (columns.ravel() + across, rows.ravel() + down)))
-                for down, across in ((-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5))
-            )
-            true = np.linalg.norm(np.cross(bottom - top, right - left), axis=1).reshape(rows.shape)
-        except Exception:  # Part of the grid lies off the Earth, or the CRS is not of the Earth.
-            true = np.full((1, 1), np.nan)
-        if crs.is_projected:
-            nominal = abs(transform.determinant) * crs.linear_units_factor[1] ** 2
-            if not np.abs(true / nominal - 1).max() > NOMINAL_TOLERANCE:
-                true = np.full((1, 1), nominal)
+        nominal = crs.is_projected and abs(transform.determinant) * crs.linear_units_factor[1] ** 2
+        if nominal:
+            some = _square_metres(crs, transform, _knots(grid, PROBES))
+            if not np.abs(some / nominal - 1).max() > NOMINAL_TOLERANCE:
+                return cls(grid, np.full((1, 1), nominal / SQUARE_METRES_PER_HECTARE))
+        true = _square_metres(crs, transform, _knots(grid))
         return cls(grid, true / SQUARE_METRES_PER_HECTARE) if np.isfinite(true).all() else None
 
     def by_label(self, window: Window, labels: Array, counts: Array) -> Array:
@@ -77,8 +71,20 @@ class Areas:
         return NdBSpline(tuple(knots), weights, 2)(places)
 
 
-def _knots(grid: Grid) -> list[Array]:
-    sides = zip((grid.height, grid.width), LATTICE, strict=True)
+def _square_metres(crs: object, transform: Any, knots: list[Array]) -> Array:
+    rows, columns = np.meshgrid(*knots, indexing="ij")
+    try:
+        top, bottom, left, right = (
+            _in_space(crs, *(transform @ (columns.ravel() + across, rows.ravel() + down)))
+            for down, across in ((-0.5, 0), (0.5, 0), (0, -0.5), (0, 0.5))
+        )
+    except Exception:  # Part of the grid lies off the Earth, or the CRS is not of the Earth.
+        return np.full((1, 1), np.nan)
+    return np.linalg.norm(np.cross(bottom - top, right - left), axis=1).reshape(rows.shape)
+
+
+def _knots(grid: Grid, counts: tuple[int, int] = LATTICE) -> list[Array]:
+    sides = zip((grid.height, grid.width), counts, strict=True)
     return [np.linspace(0.5, side - 0.5, min(side, count)) for side, count in sides]
 
 

@@ -18,7 +18,8 @@ from quantize.raster.sampling import Sampler
 from quantize.raster.scene import Piece, Scene
 from quantize.spatial.smoothing import reach_of, smoothed
 
-MAD_ROUNDS, MAD_TOLERANCE, MAD_PIXELS = 30, 1e-3, 40_000
+MAD_ROUNDS, MAD_TOLERANCE = 30, 1e-3
+FITTED_PIXELS = 30_000
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
 FEW_LEVELS = 16
@@ -66,7 +67,7 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     It finds the combinations of each date's bands that agree best where nothing has changed, so
     gains, offsets and mixing between bands do not count as change.
     """
-    values = values[:: max(1, len(values) // MAD_PIXELS)]
+    values = _thinned(values)
     standard = Scaling.fitted("standard", values, scene.names)
     scaled, weights, last = standard.apply(values), np.ones(len(values)), np.zeros(1)
     # Without this, the weights would settle on the pixels that happen to agree exactly.
@@ -109,13 +110,13 @@ def _linear_difference(
 
 def _rounding_variances(values: Array) -> Array:
     """Of each band, from the step between its levels. A few levels are codes, not rounded."""
-    bands = map(np.unique, values[:: max(1, len(values) // MAD_PIXELS)].T)
+    bands = map(np.unique, _thinned(values).T)
     return np.array([np.diff(b).min() ** 2 / 12 if len(b) > FEW_LEVELS else 0 for b in bands])
 
 
 def matched_scaling(values: Array, count: int) -> Scaling:
     """Standardises both dates on the pixels that differ least, so that change does not bias it."""
-    chosen = values
+    chosen = values = _thinned(values)
     for _ in range(MATCHING_ROUNDS):
         scaling = Scaling.fitted("standard", chosen, ())
         scaled = scaling.apply(values)
@@ -131,6 +132,7 @@ def log_ratio(scene: Scene, values: Array, count: int, sigma: float) -> Differen
         scaling = Scaling("none", np.zeros(2 * count), np.full(2 * count, 10 / np.log(10)))
     else:
         scaling = Scaling("log", -DARK_LIFT * values.mean(axis=0) - 1e-30, np.ones(2 * count))
+    values = _thinned(values)
     gains = np.median(
         scaling.apply(np.maximum(values, 0) if scaling.kind == "log" else values) @ matrix, axis=0
     )
@@ -161,6 +163,10 @@ def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
     return replace(
         difference, pattern=line / line.sum() if line.sum() else np.full(PATCH**2, PATCH**-2.0)
     )
+
+
+def _thinned(values: Array) -> Array:
+    return values[:: 1 + len(values) // FITTED_PIXELS]
 
 
 def _patches(plane: Array, valid: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from quantize.cluster.saved import SavedModel
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.scaling import Scaling, logarithm
 from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
 from quantize.kernels.native import Array
 from quantize.raster.scene import Piece, Scene
@@ -34,13 +34,16 @@ class Features:
     def __call__(self, piece: Piece) -> Array:
         """float32 (features, rows, columns), finite even where there is no data."""
         raw, valid = piece.raw.reshape(len(piece.raw), -1), piece.valid.reshape(-1)
-        if self.scaling.is_linear:
+        if not self.scaling.curves:
             scales, offsets = np.array(
                 [(band.scale, band.offset) for band in self.scene.bands], float
             ).T
             planes = np.empty(raw.shape, np.float32)
             zeros = (self.scaling.offsets - offsets) / scales
             rescale_planes(raw, valid.view(np.uint8), zeros, scales / self.scaling.spreads, planes)
+            if self.scaling.kind == "log":
+                planes[:, ~valid] = 1
+                planes = logarithm(planes)
         else:
             planes = np.zeros(raw.shape, np.float32)
             planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice, takewhile
+from functools import cache, cached_property
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -102,8 +102,16 @@ class Columns:
 
     def words(self, places: list[int]) -> Array:
         """Cells without their outer spaces; None where they are missing."""
-        cells = [[_word(row[at]) for at in places] for row in self.sheet.rows()] if places else []
-        return np.array(cells, object).reshape(len(self.sheet.records), len(places))
+        records, word = self.sheet.records, cache(_word)
+        words = np.empty((len(records), len(places)), object)
+        for part in spans(len(records), ROWS_AT_ONCE) if places else ():
+            cells, width = (
+                list(chain.from_iterable(self.sheet.rows(records[part]))),
+                len(self.names),
+            )
+            for column, at in enumerate(places):
+                words[part, column] = list(map(word, cells[at::width]))
+        return words
 
     def numbers(self, places: list[int]) -> Array:
         """NaN where a value is missing."""

@@ -22,6 +22,7 @@ MISSING = {
     "无",
 }
 DECORATION = re.compile(r"^['’]|^=\"|\"$|[$€£¥%]")
+PLAIN = re.compile(r"-?[0-9.,]+")
 GROUP_MARKS = " '’"
 
 
@@ -43,6 +44,8 @@ def is_missing(cell: str) -> bool:
 
 def bare(cell: str) -> str:
     """Without currency, per cent, odd spaces or full-width forms; (5) is -5."""
+    if PLAIN.fullmatch(cell):
+        return cell
     text = DECORATION.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-").strip()).strip()
     text = f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text
     return "-" + text[1:].lstrip() if text.startswith("-") else text
@@ -50,7 +53,7 @@ def bare(cell: str) -> str:
 
 def is_number(cell: str) -> bool:
     text = bare(cell)
-    return any(pattern.fullmatch(text) for pattern in PATTERNS.values())
+    return bool(PATTERNS["."].fullmatch(text) or PATTERNS[","].fullmatch(text))
 
 
 def to_number(cell: str, decimal: str) -> float | None:
