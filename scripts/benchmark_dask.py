@@ -4,18 +4,21 @@ import pickle
 import sys
 import tempfile
 from pathlib import Path
+from timeit import timeit
 
 import dask.array as da
 import distributed
 import numpy as np
-import peers
-from dask_ml.cluster import KMeans
 from PIL import Image
 
 import quantize
 
 SAMPLE = Path(__file__).parents[1] / "images/coffee.png"
 WORKER_BYTES = 500_000_000
+
+
+def seconds(call):
+    return timeit(call, number=1)
 
 
 def batch(client, folder, count):
@@ -26,7 +29,7 @@ def batch(client, folder, count):
         Path(folder, f"in/{number}.png").symlink_to(source)
     quantize.compress(source)
     for name, where in (("threads", None), ("cluster", client)):
-        took = peers.seconds(
+        took = seconds(
             lambda n=name, w=where: quantize.compress_files(
                 f"{folder}/in", f"{folder}/{n}", client=w
             )
@@ -35,7 +38,7 @@ def batch(client, folder, count):
 
 
 def task_cost(client, folder):
-    took = peers.seconds(lambda: client.gather([client.submit(abs, n) for n in range(1000)]))
+    took = seconds(lambda: client.gather([client.submit(abs, n) for n in range(1000)]))
     print(f"an empty task: {took:.2f} ms")
     sent, submit = [], client.submit
 
@@ -66,6 +69,9 @@ def blobs(rows):
 
 
 def arrays():
+    # Workers import this file too, and must stay small.
+    from dask_ml.cluster import KMeans
+
     points = blobs(2_000_000).persist()
     quantize.kmeans(points[:1000], 12)
     found = {}
@@ -76,19 +82,26 @@ def arrays():
         ),
     }
     for name, fit in fits.items():
-        took = peers.seconds(fit)
+        took = seconds(fit)
         gaps = ((points[::20, None] - found[name]) ** 2).sum(axis=2).min(axis=1)
         print(f"{name}: {took:.2f} s, mean squared distance {gaps.mean().compute():.4f}")
+
+
+def larger_than_memory():
     large = blobs(4 * 2 * WORKER_BYTES // 80)
-    print(f"{large.nbytes / 1e9:.0f} GB: {peers.seconds(lambda: quantize.kmeans(large, 12)):.1f} s")
+    took = seconds(lambda: quantize.kmeans(large, 12))
+    print(f"{large.nbytes / 1e9:.0f} GB: {took:.1f} s")
+
+
+def two_workers(memory):
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    return distributed.Client(n_workers=2, threads_per_worker=1, memory_limit=memory, **local)
 
 
 if __name__ == "__main__":
-    sizes = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": WORKER_BYTES}
-    with (
-        distributed.Client(host="127.0.0.1", dashboard_address="127.0.0.1:0", **sizes) as client,
-        tempfile.TemporaryDirectory() as scratch,
-    ):
+    with two_workers(WORKER_BYTES):
+        larger_than_memory()
+    with two_workers(0) as client, tempfile.TemporaryDirectory() as scratch:
         task_cost(client, scratch)
-        batch(client, scratch, int(sys.argv[1]) if sys.argv[1:] else 600)
         arrays()
+        batch(client, scratch, int(sys.argv[1]) if sys.argv[1:] else 400)
