@@ -17,6 +17,7 @@ from typing import Any
 from quantize import __version__
 from quantize.errors import ClusterError, OptionError
 from quantize.files import PathLike
+from quantize.memory import keep_freed_memory
 from quantize.parallel import remote_map, threads_allowed, using_jobs
 
 CONNECT_SECONDS = 10
@@ -155,6 +156,7 @@ def _run_chunk(version: str, work: bytes, chunk: bytes) -> tuple[list[Any], floa
     """On a worker, whose other threads have tasks of their own."""
     if version != __version__:
         raise ClusterError(f"a worker has quantize {__version__}, but this run needs {version}")
+    keep_freed_memory()
     started, function = time.perf_counter(), pickle.loads(work)
     with using_jobs(1):
         return [function(item) for item in pickle.loads(chunk)], time.perf_counter() - started

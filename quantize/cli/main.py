@@ -21,6 +21,7 @@ from quantize.cli.lab import lab
 from quantize.cli.palette import palette
 from quantize.cli.segment import segment
 from quantize.errors import OptionError
+from quantize.memory import keep_freed_memory
 
 INTERRUPTED = 130
 
@@ -66,9 +67,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Collecting while modules load costs more than it frees.
     gc.set_threshold(100_000)
-    # Once glibc has freed a block this large, it stops handing smaller ones back to the system,
-    # only to fault them in again for the next window or strip.
-    bytes(31 << 20)
+    keep_freed_memory()
     # Decoders warn of damaged tags, which users can do nothing about.
     warnings.simplefilter("ignore")
     logging.getLogger().addHandler(logging.NullHandler())

@@ -11,7 +11,6 @@ from quantize.errors import InputError
 from quantize.image.spaces import RGB_TO_XYZ, light_to_srgb, srgb_to_light
 from quantize.kernels.native import Array
 
-PNG_COLOR_CHUNKS = (b"cICP", b"sRGB", b"gAMA", b"cHRM")
 PNG_UNIT = 100_000
 DISPLAY_GAMMA = 2.2
 BRADFORD = np.array([

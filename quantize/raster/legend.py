@@ -114,6 +114,10 @@ def _read(path: Path) -> list[tuple[int, str, str]]:
             raise InputError(
                 f"{path}, line {reader.line_num}: expected a cluster's number, a name and a colour"
             )
+    if not rows:
+        raise InputError(
+            f"{path} needs rows of a cluster's number, a name and a colour, in that order"
+        )
     return rows
 
 

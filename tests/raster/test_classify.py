@@ -181,6 +181,9 @@ def test_a_csv_merges_clusters_into_named_classes(fields, truth, tmp_path, encod
     np.testing.assert_array_equal(result.labels, 1 + (truth == 1))
     with pytest.raises(InputError, match="no name to cluster 2, 3"):
         classify(fields, 3, classes={1: "water"})
+    (tmp_path / "c.csv").write_text("name,cluster\nwater,1\n")
+    with pytest.raises(InputError, match="in that order"):
+        classify(fields, 3, classes=tmp_path / "c.csv")
 
 
 def zone_hectares(south, north, degrees_wide):
