@@ -18,7 +18,7 @@ from quantize.cli.console import Console
 @click.option(
     "--matching",
     type=click.Choice(MATCHINGS),
-    help="How clusters get classes.  [default: majority; none if the names agree]",
+    help="How clusters get classes.  [default: majority; none if a name is shared]",
 )
 @click.option("--field", metavar="NAME", help="The GeoJSON property that holds the class.")
 @click.option(

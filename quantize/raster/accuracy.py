@@ -20,6 +20,7 @@ from quantize.parallel import ordered_map, using_jobs
 from quantize.raster.bands import SceneLike
 from quantize.raster.class_map import ClassMap
 from quantize.raster.gdal import environment, open_raster
+from quantize.raster.geotiff import NAMES_TAG
 from quantize.raster.grid import Window
 from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Scene
@@ -171,7 +172,7 @@ def _open_map(source: ClassMap | SceneLike) -> tuple[Scene, list[str]]:
     if not isinstance(source, str | Path):
         return Scene.of_classes(source), []
     with open_raster(str(source)) as dataset:
-        return Scene.of_classes(source), json.loads(dataset.tags().get("CLASS_NAMES", "[]"))
+        return Scene.of_classes(source), json.loads(dataset.tags().get(NAMES_TAG, "[]"))
 
 
 def _raster_pairs(scene: Scene, truth: Scene, nodata: float, window: Window) -> Pairs:

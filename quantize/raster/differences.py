@@ -89,23 +89,21 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
             break
         weights, last = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1)), correlations
     scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
-    return _linear_difference(Features(scene, scaling, matrix), matrix, values, sigma)
+    features = Features(scene, scaling, matrix)
+    return Difference(features, sigma, rounding=_typical_length(rounding, matrix))
 
 
 def change_vectors(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     """Band by band differences, after matching each date's mean and spread."""
-    matrix = _subtraction(scene, count)
-    features = Features(scene, matched_scaling(values, count), matrix)
-    return _linear_difference(features, matrix, values, sigma)
+    matrix, scaling = _subtraction(scene, count), matched_scaling(values, count)
+    rounding = _rounding_variances(values) / scaling.spreads**2
+    features = Features(scene, scaling, matrix)
+    return Difference(features, sigma, rounding=_typical_length(rounding, matrix))
 
 
-def _linear_difference(
-    features: Features, matrix: Array, values: Array, sigma: float
-) -> Difference:
-    variances = _rounding_variances(values) / features.scaling.spreads**2
-    return Difference(
-        features, sigma, rounding=float(np.sqrt(variances @ np.square(matrix).sum(1)))
-    )
+def _typical_length(variances: Array, matrix: Array) -> float:
+    """Of independent errors in the bands, after they are combined."""
+    return float(np.sqrt(variances @ np.square(matrix).sum(axis=1)))
 
 
 def _rounding_variances(values: Array) -> Array:

@@ -19,6 +19,7 @@ from quantize.raster.gdal import OWN_TAG, quietly
 from quantize.raster.grid import Grid
 from quantize.raster.legend import Legend
 
+NAMES_TAG = "CLASS_NAMES"
 TILE = 256
 # Higher levels take several times as long to save a few per cent.
 DEFLATE_LEVEL = 1
@@ -30,7 +31,7 @@ def require_tiff(path: PathLike) -> None:
 
 
 def name_tags(legend: Legend) -> dict[str, str]:
-    return {"CLASS_NAMES": json.dumps(legend.names)} if legend.is_named else {}
+    return {NAMES_TAG: json.dumps(legend.names)} if legend.is_named else {}
 
 
 def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legend) -> None:

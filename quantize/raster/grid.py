@@ -63,6 +63,11 @@ class Grid:
         return not self.transform.is_identity
 
     @property
+    def is_placed_by_points(self) -> bool:
+        """By control points or RPCs, for want of a transform."""
+        return not self.has_transform and bool(self.gcps or self.rpcs)
+
+    @property
     def is_georeferenced(self) -> bool:
         return self.has_transform or bool(self.gcps) or bool(self.crs or self.rpcs)
 
@@ -91,7 +96,7 @@ class Grid:
     @property
     def place_crs(self) -> Any:
         """The CRS of the transform, or else of the control points or RPCs."""
-        if self.has_transform or not (self.gcps or self.rpcs):
+        if not self.is_placed_by_points:
             return self.crs
         return self.gcps[1] if self.gcps else CRS.from_epsg(4326)
 
@@ -111,7 +116,7 @@ class Grid:
             return transformer.rowcol(xs, ys, op=np.positive)
 
     def _transformer(self) -> Any:
-        if self.has_transform or not (self.gcps or self.rpcs):
+        if not self.is_placed_by_points:
             return AffineTransformer(self.transform)
         return GCPTransformer(self.gcps[0]) if self.gcps else RPCTransformer(self.rpcs)
 

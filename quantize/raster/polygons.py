@@ -102,5 +102,5 @@ def _signed_areas(points: Array, starts: Array, ends: Array) -> Array:
 
 def _on_earth(grid: Grid, columns: Array, rows: Array) -> Array:
     xs, ys = grid.to_map(rows, columns)
-    is_placed = grid.place_crs and (grid.has_transform or grid.gcps or grid.rpcs)
+    is_placed = grid.place_crs and (grid.has_transform or grid.is_placed_by_points)
     return np.array(warp.transform(grid.place_crs, "OGC:CRS84", xs, ys) if is_placed else (xs, ys))
