@@ -110,16 +110,16 @@ def _require_visible(client: Any, path: Path, name: Path) -> None:
 
 
 def _map_on(client: Any, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-    work, rest, size = pickle.dumps(function), iter(items), 1
+    work = pickle.dumps(function)
+    rest = iter(items)
+    size = 1
     pending: deque[Any] = deque()
     room = counted_at = 0.0
     try:
         while True:
             if time.monotonic() > counted_at + 5:  # Workers may come and go.
-                room, counted_at = (
-                    TASKS_PER_THREAD * max(1, sum(client.nthreads().values())),
-                    time.monotonic(),
-                )
+                room = TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
+                counted_at = time.monotonic()
             while len(pending) < room and (chunk := list(islice(rest, size))):
                 pending.append(
                     client.submit(_run_chunk, __version__, work, pickle.dumps(chunk), pure=False)
@@ -157,6 +157,7 @@ def _run_chunk(version: str, work: bytes, chunk: bytes) -> tuple[list[Any], floa
     if version != __version__:
         raise ClusterError(f"a worker has quantize {__version__}, but this run needs {version}")
     keep_freed_memory()
-    started, function = time.perf_counter(), pickle.loads(work)
+    started = time.perf_counter()
+    function = pickle.loads(work)
     with using_jobs(1):
         return [function(item) for item in pickle.loads(chunk)], time.perf_counter() - started

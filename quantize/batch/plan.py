@@ -127,7 +127,9 @@ class Plan:
                 if not (match and names & {match[1], re.sub(r"-\d+$", "", match[1])})
             ]
             self.passed_over += len(sources) - len(fresh)
-            sources, mark, taken = fresh, naming.mark, {path.stem.casefold() for path in fresh}
+            sources = fresh
+            mark = naming.mark
+            taken = {path.stem.casefold() for path in fresh}
         tags = tuple(mark + tag for tag in naming.tags)
         stems, seen = {}, set()
         # A file that already has the output's suffix keeps its name.
@@ -141,7 +143,8 @@ class Plan:
         place = real(destination)
         if self._output is None or any(real(p) == place for p in {s.parent for s in sources}):
             return True
-        output, roots = real(self._output), (real(folder) for folder in self._folders)
+        output = real(self._output)
+        roots = (real(folder) for folder in self._folders)
         return any(place.is_relative_to(root) and root.is_relative_to(output) for root in roots)
 
 

@@ -45,10 +45,8 @@ class Existing:
         self, outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]
     ) -> bool:
         """Whether to skip a job whose outputs are made together. Inputs are never replaced."""
-        paths, sources = (
-            [Path(path) for path in outputs if path],
-            {real(p) for p in inputs if p},
-        )
+        paths = [Path(path) for path in outputs if path]
+        sources = {real(p) for p in inputs if p}
         for path in paths:
             if real(path) in sources:
                 raise OptionError(f"{path} is an input, so it cannot be an output too")

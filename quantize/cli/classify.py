@@ -81,7 +81,8 @@ def classify(
     from quantize.raster.classification import classify as classify_scene
     from quantize.remote import using_cluster
 
-    given, existing = options.given(given), Existing(overwrite, skip_existing)
+    given = options.given(given)
+    existing = Existing(overwrite, skip_existing)
     options.refuse_together(
         "--tiles", tiles, {"--repaint": repaint, "--polygons": polygons, "--preview": preview}
     )

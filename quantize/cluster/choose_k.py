@@ -138,7 +138,8 @@ def score_labelings(
     errors: Sequence[float],
     labelings: Sequence[Array],
 ) -> Sweep:
-    masses, rng = np.ones(len(rows)) if weights is None else weights, np.random.default_rng(0)
+    masses = np.ones(len(rows)) if weights is None else weights
+    rng = np.random.default_rng(0)
     is_whole = bool((masses % 1 == 0).all() and masses.sum() <= SILHOUETTE_POINTS)
     if is_whole:
         chosen = np.arange(len(rows)).repeat(masses.astype(int))

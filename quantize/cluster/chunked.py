@@ -29,7 +29,8 @@ def totals_of(metric: Metric, centers: Array, rows: Array, weights: Array | None
     distances = (
         np.where(points.weights > 0, found.distances, -1) if points.is_weighted else found.distances
     )
-    worst, table = distances.argmax(), np.column_stack([found.sums, found.masses, found.errors])
+    worst = distances.argmax()
+    table = np.column_stack([found.sums, found.masses, found.errors])
     return Totals(table, distances[worst], points.rows[worst].copy())
 
 
@@ -56,7 +57,5 @@ class ChunkedPoints:
         placed = ~empty
         for cluster in np.flatnonzero(empty):
             chunks = self.over_chunks(partial(totals_of, self.metric, centers[placed]))
-            centers[cluster], placed[cluster] = (
-                max(chunks, key=lambda t: t.worst_distance).worst_row,
-                True,
-            )
+            centers[cluster] = max(chunks, key=lambda t: t.worst_distance).worst_row
+            placed[cluster] = True

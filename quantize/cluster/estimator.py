@@ -58,7 +58,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.algorithm = algorithm
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        rows, k = self._rows(X, reset=True), require_whole("n_clusters", self.n_clusters, 1)
+        rows = self._rows(X, reset=True)
+        k = require_whole("n_clusters", self.n_clusters, 1)
         require_choice("algorithm", self.algorithm, ["lloyd", "elkan"])
         if len(rows) < k:
             raise InputError(f"n_samples={len(rows)} should be >= n_clusters={k}.")
@@ -80,7 +81,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         # With too few distinct points, centres repeat, as they do in scikit-learn.
         self.cluster_centers_ = np.resize(result.centers, (k, rows.shape[1])).astype(rows.dtype)
         self.labels_ = result.labels if rows.dtype == np.float64 else self._labels(rows)
-        self.inertia_, self.n_iter_, self._n_features_out = result.sse, max(1, result.n_iter), k
+        self.inertia_ = result.sse
+        self.n_iter_ = max(1, result.n_iter)
+        self._n_features_out = k
         return self
 
     def predict(self, X: Any) -> Array:

@@ -37,7 +37,8 @@ class KernelSpace(Metric):
         landmarks = rows.astype(np.float64)
         if len(rows) > EXACT_POINTS:
             landmarks = cut_into_cells(rows, weights, LANDMARKS // 2)[1]
-        gamma, degree = require_number("gamma", gamma, 0), require_whole("degree", degree, 1, 20)
+        gamma = require_number("gamma", gamma, 0)
+        degree = require_whole("degree", degree, 1, 20)
         space = cls(kernel, gamma, degree, landmarks, np.empty(0))
         spreads, axes = principal_axes(space._similarities(landmarks))
         return cls(kernel, gamma, degree, landmarks, axes / spreads)

@@ -26,7 +26,8 @@ START_POINTS, START_PER_CLUSTER = 8192, 32
 def minibatch(task: Task, batch_size: int = 1024) -> Run:
     """A pass visits every point once: shuffled, or in the given order for batches of one."""
     batch_size = require_whole("batch_size", batch_size, 1)
-    points, rng = task.point_set(), np.random.default_rng(task.seed)
+    points = task.point_set()
+    rng = np.random.default_rng(task.seed)
     order = np.flatnonzero(points.weights)
     if batch_size > 1:
         rng.shuffle(order)
@@ -106,6 +107,7 @@ def _start(task: Task, sample: PointSet, rng: np.random.Generator) -> Array:
 def _after_batches(
     rows: Array, weights: Array, order: Array, centers: Array, masses: Array, batch_size: int
 ) -> Array:
-    columns, labels = padded(centers.T, np.inf), np.empty(min(batch_size, len(order)), np.int64)
+    columns = padded(centers.T, np.inf)
+    labels = np.empty(min(batch_size, len(order)), np.int64)
     update_by_batches(rows, weights, order, columns, masses, np.empty(columns.shape[1]), labels)
     return columns.T[: len(centers)].copy()

@@ -84,7 +84,8 @@ class PointSet:
 
     def assign(self, centers: Array) -> Assignment:
         """Give every point to its nearest centre."""
-        labels, distances = np.empty(len(self._weights), np.int32), np.empty(len(self._weights))
+        labels = np.empty(len(self._weights), np.int32)
+        distances = np.empty(len(self._weights))
         centers = centers.astype(self._precision, copy=False)
 
         def assign_batch(at: slice) -> Array:
@@ -103,7 +104,8 @@ class PointSet:
 
     def distances_to(self, centers: Array) -> Array:
         """Each point's distance to the nearest of `centers`."""
-        labels, distances = np.empty(len(self._weights), np.int32), np.empty(len(self._weights))
+        labels = np.empty(len(self._weights), np.int32)
+        distances = np.empty(len(self._weights))
         centers = centers.astype(self._precision, copy=False)
         for_each(
             lambda at: assign_blocks(

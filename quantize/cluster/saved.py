@@ -88,11 +88,9 @@ def _read(path: Path) -> SavedModel:
 
 
 def _parsed(document: dict[str, Any]) -> SavedModel:
-    names, stored, state = (
-        tuple(map(str, document["names"])),
-        document["scaling"],
-        document["metric"],
-    )
+    names = tuple(map(str, document["names"]))
+    stored = document["scaling"]
+    state = document["metric"]
     curves = [_numbers(curve, 2) for curve in stored["curves"]]
     scaling = Scaling(
         stored["kind"], _numbers(stored["offsets"], 1), _numbers(stored["spreads"], 1), curves

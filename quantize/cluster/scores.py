@@ -43,7 +43,8 @@ def _widths(sums: Array, labels: Array, sizes: Array) -> Array:
     if len(sizes) < 2:
         return np.full(len(labels), np.nan)
     own = np.arange(len(labels)), labels
-    inside, others = sums[own] / np.maximum(sizes[labels] - 1, 1), sums / sizes
+    inside = sums[own] / np.maximum(sizes[labels] - 1, 1)
+    others = sums / sizes
     others[own] = np.inf
     nearest = others.min(axis=1)
     scale = np.maximum(np.maximum(inside, nearest), np.finfo(float).tiny)
@@ -59,7 +60,9 @@ def variance_scores(rows: Array, weights: Array, labels: Array) -> tuple[float, 
     )
     used = masses > 0
     radii = np.bincount(labels, weights * np.sqrt(squares))[used] / masses[used]
-    means, masses, k = means[used], masses[used], int(used.sum())
+    means = means[used]
+    masses = masses[used]
+    k = int(used.sum())
     within = float((weights * squares).sum())
     if k < 2 or within == 0:
         return np.nan, np.nan

@@ -55,10 +55,13 @@ class _Screening:
             return points.assign(centers)
         if self._labels is None or np.abs(centers - self._origin).max() > FLOAT32_SIZES[1]:
             return self._restart(centers)
-        before, labels, screen = self._labels, np.empty_like(self._labels), self._screen(centers)
+        before = self._labels
+        labels = np.empty_like(self._labels)
+        screen = self._screen(centers)
 
         def screen_batch(at: slice) -> tuple[Array, int]:
-            span, changes = point_span(at), np.zeros_like(self._totals)
+            span = point_span(at)
+            changes = np.zeros_like(self._totals)
             scratch = np.empty((centers.shape[1], 2 * LANES), np.float32)
             weights = points.weights[span if points.is_weighted else slice(0)]
             inputs = points.blocks.values[at], len(points.weights[span]), weights, before[span]
@@ -69,13 +72,15 @@ class _Screening:
         for changes, count in ordered_map(screen_batch, self._batches):
             self._totals, doubts = self._totals + changes, doubts + count
         self._totals[self._totals[:, -1] == 0] = 0
-        self._labels, self._is_worthwhile = labels, doubts <= MOST_DOUBTS * len(points)
+        self._labels = labels
+        self._is_worthwhile = doubts <= MOST_DOUBTS * len(points)
         sums, masses = self._totals[:, :-2], self._totals[:, -2]
         error = self._scatter - self._explained(centers, sums, masses)
         return Assignment(labels[: len(points)], np.empty(0), sums, masses, np.array([error]))
 
     def _restart(self, centers: Array) -> Assignment:
-        found, points = self._points.assign(centers), self._points
+        found = self._points.assign(centers)
+        points = self._points
         counts = found.masses
         if points.is_weighted:
             counts = np.bincount(found.labels, points.weights > 0, len(centers))

@@ -76,7 +76,8 @@ def distinct_points(rows: Array, weights: Array | None, limit: int) -> Array | N
         seen.update(dict.fromkeys(part.view(f"V{rows[0].nbytes}").ravel().tolist()))
         if len(seen) > limit:
             return None
-        start, size = start + size, min(2 * size, max(size, 1 << 16))
+        start = start + size
+        size = min(2 * size, max(size, 1 << 16))
     return np.frombuffer(b"".join(seen), rows.dtype).reshape(len(seen), -1).astype(np.float64)
 
 

@@ -124,7 +124,8 @@ def _result_panel(picture: Picture, name: str, size: int | None, difference: Dif
     if (histogram := exact_histogram(picture.pixels, MAX_COLORS)) and len(histogram.colors):
         order = dark_to_light_order(histogram.colors)
         colors = with_channels(histogram.colors[order], picture.frames.shape[3])
-        colors, shares = picture.display.profile.to_srgb(colors), histogram.counts[order]
+        colors = picture.display.profile.to_srgb(colors)
+        shares = histogram.counts[order]
         facts.insert(0, counted(len(order), "colour"))
     lines = [describe_difference(difference), ", ".join(facts)]
     return Panel(preview(picture), name, lines, colors, shares)

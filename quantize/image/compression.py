@@ -147,13 +147,15 @@ class Compressor:
         return [texture_of(frame) for frame in self.picture.frames]
 
     def _attempt(self, quality: float, price: float) -> Compressed:
-        recipe, count = self._recipe, self._recipe.colors_at(quality)
+        recipe = self._recipe
+        count = self._recipe.colors_at(quality)
         # While searching for a size, a given palette's exact picture is only the first try.
         is_first_try = recipe.palette is None or quality == recipe.quality
         is_blank = self.few_colors is not None and len(self.few_colors) == 1
         if ((is_first_try and price == 1) or is_blank) and (exact := self._exact(count)):
             return exact
-        palette, level = self._palette(count), Quality.at(quality, recipe.k)
+        palette = self._palette(count)
+        level = Quality.at(quality, recipe.k)
         dither = recipe.dither
         if dither is None:
             dither = min(level.dither, Quality.at(100, len(palette.colors) + 1).dither)
@@ -173,7 +175,8 @@ class Compressor:
             matches = (own[:, None] == given).all(axis=2) | (own[:, 3:] == 0) & (given[:, 3] == 0)
             if not matches.any(axis=1).all():
                 return None
-            own, indices = given, matches.argmax(axis=1).astype(np.uint8)[indices]
+            own = given
+            indices = matches.argmax(axis=1).astype(np.uint8)[indices]
         return self._packed(own, indices, self._recipe.effort != "fast")
 
     def _palette(self, count: int) -> FittedPalette:

@@ -26,7 +26,9 @@ def fit_palette(
         options["init"] = _separated_points(with_channels(options["init"], columns), space)
     points = _separated_points(with_channels(colors, columns), space)
     clustering = kmeans(points, k, weights, **options)
-    labels, count, metric = clustering.labels, len(clustering.centers), clustering.model.metric
+    labels = clustering.labels
+    count = len(clustering.centers)
+    metric = clustering.model.metric
     # A direction is no colour, so such a cluster is painted with its mean.
     is_angle = isinstance(metric, Cosine)
     centers = (

@@ -23,7 +23,8 @@ def encode_gif(palette: Array, frames: Array, display: Display) -> bytes:
         raise OutputError("GIF cannot hold partly transparent pixels; use PNG or WebP")
     if max(frames.shape[1:]) > MAX_FIELD:
         raise OutputError(f"GIF holds at most {MAX_FIELD} pixels a side")
-    clear, animation = clear_index(palette), display.animation
+    clear = clear_index(palette)
+    animation = display.animation
     spare = clear if clear is not None or not animation or len(palette) == 256 else len(palette)
     bits = max(1, max(len(palette) - 1, spare or 0).bit_length())
     parts = [

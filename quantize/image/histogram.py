@@ -30,7 +30,8 @@ def exact_histogram(pixels: Array) -> Histogram: ...
 def exact_histogram(pixels: Array, limit: int) -> Histogram | None: ...
 def exact_histogram(pixels: Array, limit: int | None = None) -> Histogram | None:
     """Every distinct colour in rows of pixels, or None as soon as there are more than `limit`."""
-    table, done = _new_table(limit or FIRST_EXACT_CAPACITY), 0
+    table = _new_table(limit or FIRST_EXACT_CAPACITY)
+    done = 0
     while (done := count_colors(pixels, done, 1, WORD, table)) < len(pixels):
         if limit:
             return None
@@ -45,7 +46,10 @@ def sampled_histogram(pixels: Array, bins: int, samples: int) -> Histogram:
     """
     visible = np.count_nonzero(pixels[:, 3]) if pixels.shape[1] == 4 else len(pixels)
     stride = max(1, int(visible) // samples)
-    table, done, mask, masks = _new_table(bins), 0, WORD, _coarser_masks()
+    table = _new_table(bins)
+    done = 0
+    mask = WORD
+    masks = _coarser_masks()
     while (done := count_colors(pixels, done, stride, mask, table)) < len(pixels):
         mask = next(masks)
         table = _rebinned(table, bins, mask)

@@ -74,7 +74,8 @@ class _Tiff:
     """The directories of a TIFF or a BigTIFF, which is also the form of EXIF."""
 
     def __init__(self, content: memoryview) -> None:
-        order, is_big = "<" if content[0] == ord("I") else ">", b"+" in bytes(content[2:4])
+        order = "<" if content[0] == ord("I") else ">"
+        is_big = b"+" in bytes(content[2:4])
         count, offset = "QQ" if is_big else "HI"
         self._content = content
         self._count, self._offset = struct.Struct(order + count), struct.Struct(order + offset)
@@ -84,11 +85,14 @@ class _Tiff:
 
     def wipe(self) -> None:
         """Blank each page's IPTC places, its GPS directory, and the entry that points to that."""
-        content, step, seen = self._content, self._entry.size, set()
+        content = self._content
+        step = self._entry.size
+        seen = set()
         (directory,) = self._offset.unpack_from(content, self._offset.size)
         while directory and directory not in seen:
             seen.add(directory)
-            entries, first = self._entries(directory), directory + self._count.size
+            entries = self._entries(directory)
+            first = directory + self._count.size
             (following,) = self._offset.unpack_from(content, first + step * len(entries))
             end = first + step * len(entries) + self._offset.size
             for place in (place for tag, _, _, place in entries if tag == IPTC_TAG):

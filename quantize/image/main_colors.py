@@ -70,7 +70,8 @@ def _interior_colors(picture: Picture, k: int) -> Histogram | None:
 
 
 def _main_colors(histogram: Histogram, k: int) -> Array:
-    colors, counts = with_channels(histogram.colors, 3), histogram.counts
+    colors = with_channels(histogram.colors, 3)
+    counts = histogram.counts
     palette, clustering = fit_palette(colors, counts, k, SPACE, algorithm="fast")
     dominant = counts > DOMINANT_SHARE * clustering.sizes[clustering.labels]
     palette[clustering.labels[dominant]] = colors[dominant]

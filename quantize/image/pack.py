@@ -81,7 +81,8 @@ def _best_filter(image: IndexedImage) -> int:
     bands = (
         band[max(0, len(band) - rows) // 2 :][:rows] for band in np.array_split(frame, TRIAL_BANDS)
     )
-    sample, depth = np.concatenate(list(bands)), png.bit_depth(len(image.palette))
+    sample = np.concatenate(list(bands))
+    depth = png.bit_depth(len(image.palette))
     return min(
         range(5), key=lambda kind: len(png.deflated(sample, depth, Coding(TRIAL_LEVEL, kind)))
     )

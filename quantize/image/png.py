@@ -37,7 +37,8 @@ def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) 
     count, height, width = frames.shape
     depth = 8 if coding.whole_bytes else bit_depth(len(palette))
     if len(palette) > 256:
-        kind, tables = TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA, []
+        kind = TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA
+        tables = []
     else:
         if count > 1 and clear_index(palette) is None and len(palette) < 1 << depth:
             opaque = np.pad(palette, [(0, 0), (0, 4 - palette.shape[1])], constant_values=255)
@@ -71,7 +72,8 @@ def _packed_frame(
     box = struct.pack(">4I", *patch.indices.shape[::-1], patch.left, patch.top)
     if len(palette) > 256:
         # A strip at a time, because true colour is three or four times the size of the indices.
-        packer, strips = zlib.compressobj(4), spans(len(patch.indices), STRIP_ROWS)
+        packer = zlib.compressobj(4)
+        strips = spans(len(patch.indices), STRIP_ROWS)
         rows = (scanlines(palette.take(patch.indices[strip], axis=0), 8) for strip in strips)
         return box, False, b"".join(packer.compress(row.data) for row in rows) + packer.flush()
     choices = [(False, patch.indices)]

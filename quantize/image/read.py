@@ -109,7 +109,8 @@ def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture
 def _upright_pixels(frame: Image.Image, file: Image.Image) -> Array:
     frame.load()
     width, height = frame.size
-    icc, tiff_tags = file.info.get("icc_profile"), getattr(file, "tag_v2", {})
+    icc = file.info.get("icc_profile")
+    tiff_tags = getattr(file, "tag_v2", {})
     convert = partial(image_to_color, icc=icc, tiff_tags=tiff_tags)
     return _by_strips(
         lambda rows: convert(frame.crop((0, rows.start, width, rows.stop))),
@@ -175,7 +176,9 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _profile(image: Any) -> ColorProfile:
-    icc, info, chunks = image.info.get("icc_profile"), image.info, {}
+    icc = image.info.get("icc_profile")
+    info = image.info
+    chunks = {}
     if image.format == "PNG" and image.fp is not None:
         image.fp.seek(0)
         chunks = {kind: body for kind, body in read_chunks(image.fp, b"IDAT") if kind == b"cICP"}

@@ -69,7 +69,8 @@ def model_indices(
 
 
 def _looked_up(pixels: Array, palette: Array, colors: Array, labels: Array) -> Array:
-    indices, table = _new_indices(pixels, palette), table_of(colors)
+    indices = _new_indices(pixels, palette)
+    table = table_of(colors)
     by_bin = np.append(len(palette) - 1, labels).astype(indices.dtype)
     for_each(
         lambda at: look_up_colors(pixels[at], table, by_bin, indices[at]),
@@ -92,7 +93,8 @@ def tally(pixels: Array, palette: Array, indices: Array) -> tuple[Array, float]:
 def _nearest(pixels: Array, centers: Array, space: ColorSpace) -> Array:
     if len(centers) <= FEW_COLORS and space.curve is None:
         return nearest_centers(space.points(pixels), centers)
-    grouped, places = np.empty_like(pixels), np.empty(len(pixels), np.int64)
+    grouped = np.empty_like(pixels)
+    places = np.empty(len(pixels), np.int64)
     count = sort_by_cell(pixels, SPREAD_BITS, np.zeros(8**CELL_BITS, np.uint32), places, grouped)
     return nearest_centers(space.points(grouped[:count]), centers).take(places)
 

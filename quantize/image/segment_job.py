@@ -104,7 +104,8 @@ class SegmentJob:
         return pictures + [[target.path(*ending)] for ending in self._endings()]
 
     def __call__(self, target: Target) -> Record:
-        picture, size = read_picture(target.source, self.max_pixels), target.source.stat().st_size
+        picture = read_picture(target.source, self.max_pixels)
+        size = target.source.stat().st_size
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
         scored = _scored_pixels(picture) if len(self.segmenters) > 2 else np.empty(0, int)
         results, labelings = [], []
@@ -124,10 +125,8 @@ class SegmentJob:
         }
         if len(scored):
             points = self.segmenters[0].space.points(picture.pixels[scored]).astype(np.float32)
-            ks, errors = (
-                [each.k or 0 for each in self.segmenters],
-                [result["mse"] for result in results],
-            )
+            ks = [each.k or 0 for each in self.segmenters]
+            errors = [result["mse"] for result in results]
             scores = score_labelings(points, None, Metric(), ks, errors, labelings)
             record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
         if self._has_sheet:
@@ -140,7 +139,8 @@ class SegmentJob:
     ) -> Record:
         own = self._tag(segmenter)
         path = target.path(own, self._suffix(target, len(picture.frames)))
-        content, regions = result.to_bytes(format_of(path)), cache(partial(result.regions, picture))
+        content = result.to_bytes(format_of(path))
+        regions = cache(partial(result.regions, picture))
         if self.extras.regions:
             regions()
         savers = [

@@ -87,7 +87,8 @@ def save_sheet(sheet: Image.Image, path: PathLike) -> None:
 
 
 def _draw_panel(panel: Panel) -> Image.Image:
-    width, top = max(panel.image.width, SMALLEST_SIDE), panel.image.height + MARGIN // 2
+    width = max(panel.image.width, SMALLEST_SIDE)
+    top = panel.image.height + MARGIN // 2
     strip_height = 0 if panel.colors is None else SWATCH_HEIGHT + MARGIN // 2
     height = top + TITLE_LINE + TEXT_LINE * len(panel.lines) + strip_height
     canvas = Image.new("RGB", (width, height), "white")

@@ -74,8 +74,10 @@ class Spatial:
     def _of_pixels(
         self, frame: Array, k: int, space: ColorSpace, options: dict[str, Any]
     ) -> tuple[Array, Clustering]:
-        (height, width), visible = frame.shape[:2], visible_pixels(frame)
-        rng, places = np.random.default_rng(0), np.flatnonzero(visible)
+        (height, width) = frame.shape[:2]
+        visible = visible_pixels(frame)
+        rng = np.random.default_rng(0)
+        places = np.flatnonzero(visible)
         if len(places) > SAMPLED_PIXELS:
             places = np.sort(rng.choice(places, SAMPLED_PIXELS))
         strips = spans(height, max(16, STRIP_PIXELS // width, 32 * math.ceil(self.smooth)))
@@ -101,13 +103,15 @@ class Spatial:
         self, frame: Array, visible: Array, places: Array, space: ColorSpace, strips: list[slice]
     ) -> Array:
         """A plane for each coordinate of colour, smoothed."""
-        (height, width, channels), pixels = frame.shape, frame.reshape(visible.size, -1)
+        (height, width, channels) = frame.shape
+        pixels = frame.reshape(visible.size, -1)
         pairs = (
             space.points(pixels[at]).astype(np.float32)
             for at in (places, np.maximum(places - 1, 0))
         )
         edge = edge_between(*pairs)
-        halo, planes = reach_of(self.smooth, edge), np.empty((channels, height, width), np.float32)
+        halo = reach_of(self.smooth, edge)
+        planes = np.empty((channels, height, width), np.float32)
 
         def fill(rows: slice) -> None:
             wider = slice(max(0, rows.start - halo), min(height, rows.stop + halo))

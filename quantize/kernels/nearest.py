@@ -100,10 +100,8 @@ def _list_candidates(box: Array, search: Search) -> int:
             centers = simd.load(columns, axis * width + first)
             below, above = box[axis, 0] - centers, centers - box[axis, 1]
             near, far = simd.maximum(simd.maximum(below, above), 0), simd.minimum(below, above)
-            nearest, furthest = (
-                nearest + _term(near, distance, axis),
-                furthest + _term(far, distance, axis),
-            )
+            nearest = nearest + _term(near, distance, axis)
+            furthest = furthest + _term(far, distance, axis)
         simd.store(gaps, first, nearest)
         reach = simd.minimum(reach, furthest)
     # One centre is within this reach of the whole box, so none beyond it can win.

@@ -32,11 +32,17 @@ def load(choices: Choices) -> Rows:
 
 
 def run(choices: Choices) -> Outcome:
-    rows, words, k, rules = load(choices), choices.words, choices.clusters(3), choices.rules()
-    points, names, ids = rows.points, rows.names(words.each(*CONTENTS)), rows.ids()
+    rows = load(choices)
+    words = choices.words
+    k = choices.clusters(3)
+    rules = choices.rules()
+    points = rows.points
+    names = rows.names(words.each(*CONTENTS))
+    ids = rows.ids()
     start = choices.named_start(points, k, "first", choices.seed or 0)
     result = quantize.kmeans(points, k, init=start, **rules)
-    last, variances = result.history[-1], points.var(axis=0)
+    last = result.history[-1]
+    variances = points.var(axis=0)
     numbers = (last.labels + 1).tolist()
 
     report = common.new_report(choices, words("Drinks by their contents"), len(points))

@@ -38,12 +38,13 @@ def load(choices: Choices) -> Rows:
 
 
 def run(choices: Choices) -> Outcome:
-    rows, words, k, rules = load(choices), choices.words, choices.clusters(K), choices.rules()
-    points, sheet, seed = (
-        rows.points,
-        rows.values.source.sheet,
-        SEED if choices.seed is None else choices.seed,
-    )
+    rows = load(choices)
+    words = choices.words
+    k = choices.clusters(K)
+    rules = choices.rules()
+    points = rows.points
+    sheet = rows.values.source.sheet
+    seed = SEED if choices.seed is None else choices.seed
     rng = np.random.default_rng(seed)
     count = 1 if choices.is_typed or choices.init == "first" else choices.restarts or STARTS
     starts = [choices.named_start(points, k, "k-means++", rng) for _ in range(count)]

@@ -31,11 +31,16 @@ def load(choices: Choices) -> Rows:
 
 
 def run(choices: Choices) -> Outcome:
-    rows, words, k, rules = load(choices), choices.words, choices.clusters(3), choices.rules()
-    points, names = rows.points, rows.names("xyz"[: len(rows.places)])
+    rows = load(choices)
+    words = choices.words
+    k = choices.clusters(3)
+    rules = choices.rules()
+    points = rows.points
+    names = rows.names("xyz"[: len(rows.places)])
     start = choices.named_start(points, k, "random", choices.seed or 0)
     result = quantize.kmeans(points, k, init=start, **rules)
-    last, shown = result.history[-1], partial(common.shown_centers, points, metric=choices.metric)
+    last = result.history[-1]
+    shown = partial(common.shown_centers, points, metric=choices.metric)
 
     report = common.new_report(choices, words("Three Gaussian clouds"), len(points))
     rows.describe(report)

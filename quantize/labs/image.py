@@ -47,7 +47,9 @@ def load(choices: Choices) -> Pixels:
 
 
 def run(choices: Choices) -> Outcome:
-    pixels, words, rules = load(choices), choices.words, choices.rules(max_iter=PASSES)
+    pixels = load(choices)
+    words = choices.words
+    rules = choices.rules(max_iter=PASSES)
     colors, counts = pixels.distinct
     ks = list(choices.k or [K])
     ks += [ks[0] + 1] * (len(ks) == 1)
@@ -132,7 +134,9 @@ def _compare(
     report: Report, trials: dict[int, list[Trial]], passes: list[int], counts: Array
 ) -> list[str]:
     """Add the tables of errors and of differences, and return what they show."""
-    words, findings, gaps = report.words, [], list[list[Any]]()
+    words = report.words
+    findings = []
+    gaps = list[list[Any]]()
     stages = [words("Pass {number}", number=count) for count in passes]
     errors = [
         [
@@ -236,7 +240,8 @@ def _error_curves(trials: dict[int, list[Trial]], words: Words, figure: Figure) 
 
 
 def _animation(pictures: list[Array], words: Words) -> bytes:
-    font, frames = ImageFont.truetype(FONT_FILE, 16, SIMPLIFIED_CHINESE_FACE), []
+    font = ImageFont.truetype(FONT_FILE, 16, SIMPLIFIED_CHINESE_FACE)
+    frames = []
     for number, picture in enumerate(pictures, 1):
         frame = Image.new("RGB", (max(picture.shape[1], 120), picture.shape[0] + 28), "white")
         frame.paste(on_checkers(Image.fromarray(picture)), (0, 28))

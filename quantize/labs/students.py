@@ -35,8 +35,11 @@ def load(choices: Choices) -> Rows:
 
 
 def run(choices: Choices) -> Outcome:
-    rows, words, k = load(choices), choices.words, choices.clusters(2)
-    points, names = rows.points, rows.names(words.each("height (cm)", "weight (kg)"))
+    rows = load(choices)
+    words = choices.words
+    k = choices.clusters(2)
+    points = rows.points
+    names = rows.names(words.each("height (cm)", "weight (kg)"))
     # The threshold is in centimetres and kilograms, which only these two distances keep.
     rules = choices.rules(
         **({"tol": THRESHOLD} if choices.metric in ("euclidean", "manhattan") else {})
@@ -46,7 +49,8 @@ def run(choices: Choices) -> Outcome:
         _cost(points, quantize.kmeans(points, k, init=start, **rules), choices.metric)
         for start in starts
     ]
-    best, valid = int(np.argmin(costs)), np.array([cost for cost in costs if np.isfinite(cost)])
+    best = int(np.argmin(costs))
+    valid = np.array([cost for cost in costs if np.isfinite(cost)])
     if not len(valid) and len(starts) > 1:
         raise quantize.InputError(
             "every start left a cluster empty; are the columns centimetres and kilograms?"

@@ -92,8 +92,6 @@ def _in_space(crs: object, xs: Array, ys: Array) -> Array:
     """Metres from the Earth's centre, where neither poles nor the date line make trouble."""
     longitude, latitude = np.radians(warp.transform(crs, "EPSG:4326", xs, ys))
     normal = WGS84_RADIUS / np.sqrt(1 - WGS84_ECCENTRICITY_SQUARED * np.sin(latitude) ** 2)
-    ring, height = (
-        normal * np.cos(latitude),
-        normal * (1 - WGS84_ECCENTRICITY_SQUARED) * np.sin(latitude),
-    )
+    ring = normal * np.cos(latitude)
+    height = normal * (1 - WGS84_ECCENTRICITY_SQUARED) * np.sin(latitude)
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), height])

@@ -158,7 +158,9 @@ def _file_bands(path: str, short_stem: str, notes: list[str], expand_palette: bo
             )
         if any("complex" in dtype for dtype in dataset.dtypes):
             raise InputError(f"{path} holds complex numbers; take their amplitude first")
-        kinds, grid, stem = list(dataset.colorinterp), Grid.of(dataset), Path(path).stem
+        kinds = list(dataset.colorinterp)
+        grid = Grid.of(dataset)
+        stem = Path(path).stem
         alpha = kinds.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in kinds else None
         if alpha and grid.is_georeferenced and _holds_measurements(dataset, alpha):
             notes.append(

@@ -89,7 +89,8 @@ class Census:
 
     def picture(self) -> Array:
         """The scene as RGBA bytes. All but plain pictures are stretched for contrast."""
-        valid, scene = ~np.isnan(self._glimpse[0]), self.taker.scene
+        valid = ~np.isnan(self._glimpse[0])
+        scene = self.taker.scene
         low, high = np.zeros(3), np.full(3, 255.0)
         if valid.any() and (scene.grid.is_georeferenced or scene.bands[0].dtype != np.uint8):
             places = np.flatnonzero(valid)

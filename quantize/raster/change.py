@@ -62,10 +62,8 @@ class Change(ClassMap):
 
     def _magnitudes(self) -> Iterator[Array]:
         with closing(self.difference.features.scene) as scene:
-            tiling, unbounded = (
-                Tiling(scene, self.difference.halo),
-                replace(self.difference, ceiling=np.inf),
-            )
+            tiling = Tiling(scene, self.difference.halo)
+            unbounded = replace(self.difference, ceiling=np.inf)
             windows = tiling.windows
             yield from joined(
                 windows,
@@ -107,7 +105,8 @@ def detect_change(
         with closing(pair):
             sampler, raw = Sampler.of(pair)
             require_pixels(raw)
-            values, count = pair.measurements(raw), len(pair.dates[0].bands)
+            values = pair.measurements(raw)
+            count = len(pair.dates[0].bands)
             method = method or ("irmad" if min(count, len(pair.bands) - count) > 1 else "cva")
             sigma = (
                 DEFAULT_SIGMA[method]
@@ -135,7 +134,8 @@ def detect_change(
                     yield labels
 
             store = stored(output, pair.grid, joined(windows, parts(), pair.grid.width), LEGEND)
-    census, pictures = censuses[0], (censuses[0].picture(), censuses[1].picture())
+    census = censuses[0]
+    pictures = (censuses[0].picture(), censuses[1].picture())
     notes = [*dict.fromkeys(notes), *census.describe_removed()]
     return Change(
         *(pair.grid, LEGEND, store, census.pixels[1:], census.class_hectares(), tuple(notes)),
@@ -188,7 +188,8 @@ def _label_and_count(
 ) -> tuple[Array, list[Count]]:
     piece, own = tiling.read(window)
     labels = (((difference(piece)[0] > threshold) + np.uint8(1)) * piece.valid)[own]
-    piece, count = piece.part(own), len(takers[0].scene.bands)
+    piece = piece.part(own)
+    count = len(takers[0].scene.bands)
     dates = replace(piece, raw=piece.raw[:count]), replace(piece, raw=piece.raw[count:], causes={})
     return labels, [
         taker.count(window, date, labels) for taker, date in zip(takers, dates, strict=True)

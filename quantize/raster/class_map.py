@@ -112,8 +112,10 @@ def stored(
 def counted_map(path: Path, legend: Legend) -> ClassMap:
     """A map that is already on disk."""
     with environment(), closing(as_scene(path)) as scene:
-        areas, size = Areas.of(scene.grid), len(legend.names) + 1
-        pixels, hectares = np.zeros(size, np.int64), np.zeros(size)
+        areas = Areas.of(scene.grid)
+        size = len(legend.names) + 1
+        pixels = np.zeros(size, np.int64)
+        hectares = np.zeros(size)
         for window in scene.windows():
             labels = scene.read(window).raw[0]
             counts = np.bincount(labels.ravel(), minlength=size)

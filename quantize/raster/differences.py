@@ -69,7 +69,9 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     """
     values = _thinned(values)
     standard = Scaling.fitted("standard", values, scene.names)
-    scaled, weights, last = standard.apply(values), np.ones(len(values)), np.zeros(1)
+    scaled = standard.apply(values)
+    weights = np.ones(len(values))
+    last = np.zeros(1)
     # Without this, the weights would settle on the pixels that happen to agree exactly.
     rounding = _rounding_variances(values) / standard.spreads**2
     for _ in range(MAD_ROUNDS):
@@ -87,7 +89,8 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
         matrix = np.vstack([first @ left, -second @ right.T]) / spreads
         if last.shape == correlations.shape and np.abs(last - correlations).max() < MAD_TOLERANCE:
             break
-        weights, last = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1)), correlations
+        weights = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1))
+        last = correlations
     scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
     features = Features(scene, scaling, matrix)
     return Difference(features, sigma, rounding=_typical_length(rounding, matrix))

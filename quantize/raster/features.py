@@ -33,7 +33,8 @@ class Features:
 
     def __call__(self, piece: Piece) -> Array:
         """float32 (features, rows, columns), finite even where there is no data."""
-        raw, valid = piece.raw.reshape(len(piece.raw), -1), piece.valid.reshape(-1)
+        raw = piece.raw.reshape(len(piece.raw), -1)
+        valid = piece.valid.reshape(-1)
         if not self.scaling.curves:
             scales, offsets = np.array(
                 [(band.scale, band.offset) for band in self.scene.bands], float

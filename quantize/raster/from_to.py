@@ -52,7 +52,8 @@ def from_to_table(
 
     A pixel that the change map calls unchanged keeps its class, though noise may tip it over.
     """
-    count, k = len(pair.dates[0].bands), require_whole("k", k, 2, 255)
+    count = len(pair.dates[0].bands)
+    k = require_whole("k", k, 2, 255)
     if len(pair.bands) != 2 * count:
         raise InputError("one model needs the same bands at both dates; choose them with --bands")
     scaling = matched_scaling(values, count)
@@ -78,8 +79,10 @@ def _count_pairs(
     areas: Areas | None,
     window: Window,
 ) -> Array:
-    (piece, own), k = tiling.read(window), len(model.centers)
-    changed, piece = difference(piece)[0][own].ravel() > threshold, piece.part(own)
+    (piece, own) = tiling.read(window)
+    k = len(model.centers)
+    changed = difference(piece)[0][own].ravel() > threshold
+    piece = piece.part(own)
     before, after = (
         model.label(d.reshape(len(d), -1).T, np.float32) for d in np.split(features(piece), 2)
     )

@@ -135,7 +135,8 @@ def _check_complete(path: Path) -> None:
     with quietly():
         dataset = rasterio.open(path)
     with dataset:
-        size, levels = path.stat().st_size, dataset.overviews(1)
+        size = path.stat().st_size
+        levels = dataset.overviews(1)
         for level, factor in [(None, 1), *enumerate(levels)]:
             last = "_".join(str((-(-side // factor) - 1) // TILE) for side in dataset.shape[::-1])
             place = [

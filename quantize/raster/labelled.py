@@ -28,10 +28,8 @@ def labelled_bands(array: Any) -> list[Band]:
     data = array.transpose(*others, down, across).data.reshape(
         -1, array.sizes[down], array.sizes[across]
     )
-    source, notes = (
-        Source(data, _grid(array, down, across), getattr(data, "chunksize", (0, 256, 256))[1:]),
-        array.attrs,
-    )
+    source = Source(data, _grid(array, down, across), getattr(data, "chunksize", (0, 256, 256))[1:])
+    notes = array.attrs
     labels = next((array[name].values for name in others if array.sizes[name] > 1), [None])
     names = [
         band_name(str(label)) or str(label) if isinstance(label, str) else "" for label in labels

@@ -34,7 +34,8 @@ def class_colors(looks: Array) -> tuple[str, ...]:
     if len(looks) > len(DISTINCT_COLORS):
         return tuple(colors)
     rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
-    gaps, order = np.square(looks[:, None] - rgb).sum(axis=2), list(range(len(colors)))
+    gaps = np.square(looks[:, None] - rgb).sum(axis=2)
+    order = list(range(len(colors)))
     for a, b in list(combinations(order, 2)) * len(order):
         if gaps[a, order[b]] + gaps[b, order[a]] < gaps[a, order[a]] + gaps[b, order[b]]:
             order[a], order[b] = order[b], order[a]

@@ -92,7 +92,8 @@ class Mapper:
         origins = (self.model.scaling.offsets - offsets) / scales
         taker = CensusTaker(scene, len(self.legend.names), Areas.of(scene.grid), origins)
         halo = Features.saved_in(self.model, scene).halo + self.cleaning.majority // 2
-        census, tiling = Census(taker), Tiling(scene, halo, self.window)
+        census = Census(taker)
+        tiling = Tiling(scene, halo, self.window)
         windows = tiling.windows
         is_sieved = self.cleaning.min_size > 1
 
@@ -138,7 +139,8 @@ class Mapper:
         clusters = self.model.model.label(
             np.ascontiguousarray(planes).reshape(len(planes), -1).T, np.float32
         )
-        table, valid = self.legend.of_cluster, piece.valid.reshape(-1).view(np.uint8)
+        table = self.legend.of_cluster
+        valid = piece.valid.reshape(-1).view(np.uint8)
         labels = np.empty(len(valid), table.dtype)
         look_up_classes(table, clusters, valid, labels)
         return by_majority(labels.reshape(piece.valid.shape), self.cleaning.majority)

@@ -32,12 +32,16 @@ def write_polygons(path: PathLike, class_map: ClassMap) -> None:
             f"the map has about {starts:,} regions, above the limit of {MAX_POLYGONS:,}; "
             "use --min-size"
         )
-    grid, areas, separator = class_map.grid, Areas.of(class_map.grid), "\n"
+    grid = class_map.grid
+    areas = Areas.of(class_map.grid)
+    separator = "\n"
     with environment(), ExitStack() as stack:
-        source, transform = class_map.store, rasterio.Affine.identity()
+        source = class_map.store
+        transform = rasterio.Affine.identity()
         if isinstance(source, Path):
             dataset = stack.enter_context(open_raster(str(source)))
-            source, transform = rasterio.band(dataset, 1), dataset.transform
+            source = rasterio.band(dataset, 1)
+            transform = dataset.transform
         with quietly():
             shapes = (
                 (g["coordinates"], int(value)) for g, value in features.shapes(source) if value
@@ -75,7 +79,8 @@ def _features(
     placed = _on_earth(grid, *pixels)
     sizes, turns = (_signed_areas(points, starts, ends).tolist() for points in (pixels, placed))
     hectares = areas.within(pixels[0], pixels[1], starts).tolist() if areas else []
-    coordinates, number = placed.T.round(DEGREE_DIGITS).tolist(), 0
+    coordinates = placed.T.round(DEGREE_DIGITS).tolist()
+    number = 0
     for polygon, value in batch:
         own = range(number, number := number + len(polygon))
         # RFC 7946: outer rings run anticlockwise, and holes clockwise.

@@ -121,7 +121,8 @@ def _are_bands(files: list[Path]) -> bool:
     named = {file: match for file in files if (match := BAND_FILE.fullmatch(file.stem))}
     if len({band_name(file.stem) for file in named}) < 2:
         return False
-    product, bounds = next(iter(named.values()))["product"], []
+    product = next(iter(named.values()))["product"]
+    bounds = []
     for file in (file for file, match in named.items() if match["product"] == product):
         with open_raster(str(file)) as dataset:
             if dataset.count > 1:

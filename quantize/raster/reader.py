@@ -64,7 +64,9 @@ class Reader:
         return np.asarray(~np.ma.getmaskarray(part).any(axis=0)) if self._source.has_mask else None
 
     def _read_file(self, window: Window, out: Array) -> Array | None:
-        source, dataset, ranges = self._source, self._opened[-1], window.ranges(*self._offset or ())
+        source = self._source
+        dataset = self._opened[-1]
+        ranges = window.ranges(*self._offset or ())
         indexes = [band.index for band in self._bands]
         with reading(source.data):
             if source.colors is not None:

@@ -91,7 +91,9 @@ def _spread(windows: list[Window], share: float) -> list[Window]:
     """About that share of the windows, on a lattice that favours no row or column."""
     if share >= 1:
         return windows
-    count, across = math.ceil(share * len(windows)), sum(w.rows == windows[0].rows for w in windows)
+    count = math.ceil(share * len(windows))
+    across = sum(w.rows == windows[0].rows for w in windows)
     steps = np.arange(count) + 0.5
-    rows, columns = steps / count * (len(windows) // across), steps * GOLDEN % 1 * across
+    rows = steps / count * (len(windows) // across)
+    columns = steps * GOLDEN % 1 * across
     return [windows[at] for at in np.unique(rows.astype(int) * across + columns.astype(int))]

@@ -116,7 +116,8 @@ class Scene:
         return [Window(down, across) for down in rows for across in columns]
 
     def read(self, window: Window) -> Piece:
-        raw, masks = np.empty((len(self.bands), *window.shape), self._dtype), list[Array | None]()
+        raw = np.empty((len(self.bands), *window.shape), self._dtype)
+        masks = list[Array | None]()
         with self._readers() as readers:
             for reader, group in zip(readers, self._groups(), strict=True):
                 masks += reader.read(window, raw[len(masks) : len(masks) + len(group)])

@@ -55,7 +55,9 @@ class TileRun:
     def __init__(
         self, inputs: Sequence[PathLike], folder: Path, existing: Existing, k: Any, **options: Any
     ) -> None:
-        self._folder, self._existing, self.notes = folder, existing, list[str]()
+        self._folder = folder
+        self._existing = existing
+        self.notes = list[str]()
         if any(real(path) == real(folder) for path in inputs):
             raise OptionError("the maps need a folder of their own, apart from the tiles")
         tiles = [tile for path in inputs for tile in tile_paths(Path(path), folder)]

@@ -41,10 +41,8 @@ class Tiling:
             return self.scene.read(wider), window.within(wider)
         number, cell = self._cells[window.ranges()]
         own = self._read_cell(number, cell)
-        above, left = (
-            slice(wider.rows.start, cell.rows.start),
-            slice(wider.columns.start, cell.columns.start),
-        )
+        above = slice(wider.rows.start, cell.rows.start)
+        left = slice(wider.columns.start, cell.columns.start)
         row = [self._margin(number - 1, Window(cell.rows, left), side=1), own]
         corner = self._margin(number - self._across - 1, Window(above, left), side=0)
         top = [corner, self._margin(number - self._across, Window(above, cell.columns), side=0)]

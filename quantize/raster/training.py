@@ -94,7 +94,8 @@ def train(
     )
     values = np.concatenate([sampler.scene.measurements(rows) for sampler, rows in sampled])
     require_pixels(values)
-    samplers, names = [sampler for sampler, rows in sampled if len(rows)], scenes[0].names
+    samplers = [sampler for sampler, rows in sampled if len(rows)]
+    names = scenes[0].names
     varies = values.min(axis=0) < values.max(axis=0)
     if varies.any() and not varies.all() and not keep_constant:
         notes.append(
@@ -114,14 +115,16 @@ def train(
         features = replace(features, sigma=method.smooth, edge=edge)
         rows = _gather(samplers, features, Features.__call__, features.halo)
     model, scores = _fit(rows.astype(np.float32), samplers, features, method, notes)
-    labels, k = model.label(rows.astype(np.float32)), len(model.centers)
+    labels = model.label(rows.astype(np.float32))
+    k = len(model.centers)
     means = member_means(Scaling.fitted("standard", values, names).apply(values), None, labels, k)
     if isinstance(method.options.get("init", "auto"), str):
         # Classes run from dark to bright, whatever the metric or projection.
         order = member_means(scaled.sum(axis=1, keepdims=True), None, labels, k)[:, 0].argsort(
             kind="stable"
         )
-        model, means = replace(model, centers=model.centers[order]), means[order]
+        model = replace(model, centers=model.centers[order])
+        means = means[order]
     smoothing = {name: getattr(features, name) for name in SMOOTHING_KEYS} if method.smooth else {}
     colors = class_colors((0.4 + means[:, shown_bands(scenes[0])] / 4).clip(0, 1))
     return SavedModel(

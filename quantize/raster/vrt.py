@@ -42,7 +42,8 @@ def write_vrt(path: Path, maps: Sequence[ClassMap]) -> None:
     add_category_names(band, legend)
     for each, (left, top), (across, down) in zip(maps, corners - origin, sizes, strict=True):
         # A complex source lets a neighbour show through this tile's nodata.
-        source, size = SubElement(band, "ComplexSource"), {"xSize": str(across), "ySize": str(down)}
+        source = SubElement(band, "ComplexSource")
+        size = {"xSize": str(across), "ySize": str(down)}
         SubElement(source, "SourceFilename", relativeToVRT="1").text = Path(str(each.store)).name
         SubElement(source, "SourceBand").text = "1"
         SubElement(source, "SrcRect", size, xOff="0", yOff="0")

@@ -156,7 +156,9 @@ def _maps(result: ClassMap, scenes: list[tuple[str, Array]], words: Words, figur
 
 def _signatures(result: Classification, words: Words, figure: Figure) -> None:
     figure.set_size_inches(8, 4)
-    axes, places, lines = figure.add_subplot(), np.arange(len(result.bands)), []
+    axes = figure.add_subplot()
+    places = np.arange(len(result.bands))
+    lines = []
     for color, means, spreads in zip(
         result.legend.colors, result.means, result.spreads, strict=True
     ):
@@ -178,7 +180,8 @@ def _confusion(result: Assessment, words: Words, figure: Figure) -> None:
     counts = result.matrix if result.matrix[:, -1].any() else result.matrix[:, :-1]
     side = min(7.5, 2.4 + 0.55 * len(counts))
     figure.set_size_inches(side + 0.6, side)
-    axes, shares = figure.add_subplot(), counts / counts.sum(axis=1, keepdims=True)
+    axes = figure.add_subplot()
+    shares = counts / counts.sum(axis=1, keepdims=True)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.set(xlabel=words("Map"), ylabel=words("Reference"))
     if len(counts) <= MOST_NUMBERED_CELLS:

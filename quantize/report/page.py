@@ -163,7 +163,8 @@ def _font_face(page: str) -> str:
     )
     options = subset.Options(layout_features=[], hinting=False, desubroutinize=True)
     options.drop_tables += ["GSUB", "GPOS", "GDEF", "BASE", "VORG", "vhea", "vmtx"]
-    cutter, buffer = subset.Subsetter(options), io.BytesIO()
+    cutter = subset.Subsetter(options)
+    buffer = io.BytesIO()
     cutter.populate(unicodes=letters)
     cutter.subset(font)
     font.flavor = "woff"

@@ -48,7 +48,8 @@ def rendered(draw: Drawing, file_format: str = "png") -> bytes:
         "svg.hashsalt": "quantize",
     }
     with _settings_lock, matplotlib.rc_context(settings):  # type: ignore[arg-type]
-        figure, buffer = Figure(layout="constrained", dpi=DOTS_PER_INCH), io.BytesIO()
+        figure = Figure(layout="constrained", dpi=DOTS_PER_INCH)
+        buffer = io.BytesIO()
         draw(figure)
         figure.savefig(buffer, format=file_format)
     return buffer.getvalue()

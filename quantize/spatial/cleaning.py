@@ -13,7 +13,8 @@ def by_majority(labels: Array, side: int) -> Array:
     """Each pixel's commonest label in the square of odd `side` around it."""
     if side < 2:
         return labels
-    out, votes = np.empty_like(labels, order="C"), np.zeros(int(labels.max()) + 1, np.int32)
+    out = np.empty_like(labels, order="C")
+    votes = np.zeros(int(labels.max()) + 1, np.int32)
     vote_in_squares(np.pad(labels, side // 2), side, votes, out)
     return out
 
@@ -38,7 +39,8 @@ def without_small_regions(strips: Iterable[Array], min_size: int, classes: int) 
         labels = np.concatenate([labels, added])
         states = np.concatenate([states, np.zeros(added.shape, np.uint8)])
         # The first row is done. A region that starts in a later one must lie within the rows held.
-        done, width = len(labels) - (1 if strip is None else min_size + 1), labels.shape[1]
+        done = len(labels) - (1 if strip is None else min_size + 1)
+        width = labels.shape[1]
         if done > 1:
             sieve = Sieve(labels.reshape(-1), states.reshape(-1), *scratch)
             absorb_small_regions(sieve, width, width, done * width)

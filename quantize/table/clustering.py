@@ -67,30 +67,24 @@ def cluster_table(
     with using_jobs(jobs):
         if saved:
             values = _values_for(saved, reader, columns)
-            labels, clustering, scores = (
-                saved.model.predict(values.points(saved.scaling)),
-                None,
-                None,
-            )
+            labels = saved.model.predict(values.points(saved.scaling))
+            clustering = None
+            scores = None
         else:
             values = _chosen_values(
                 reader, columns, categorical, metric == "hamming", options, notes
             )
             scale = scale or ("none" if metric in ("cosine", "correlation") else "standard")
             scaling = Scaling.fitted(scale, values.numbers, values.numeric_names)
-            points, options = (
-                values.points(scaling),
-                _fitting_options(options, values, scaling, metric),
-            )
+            points = values.points(scaling)
+            options = _fitting_options(options, values, scaling, metric)
             ks: list[int] = np.ravel(np.asarray(k)).tolist()
             scores = sweep(points, ks, **options) if len(ks) != 1 else None
             clustering = (
                 scores.results[scores.suggested] if scores else kmeans(points, ks[0], **options)
             )
-            labels, saved = (
-                clustering.labels,
-                SavedModel("table", values.names, scaling, clustering.model),
-            )
+            labels = clustering.labels
+            saved = SavedModel("table", values.names, scaling, clustering.model)
             if clustering.stop_reason == "few_points":
                 notes.append(
                     f"There are only {counted(len(clustering.centers), 'distinct row')}, "

@@ -105,10 +105,8 @@ class Columns:
         records, word = self.sheet.records, cache(_word)
         words = np.empty((len(records), len(places)), object)
         for part in spans(len(records), ROWS_AT_ONCE) if places else ():
-            cells, width = (
-                list(chain.from_iterable(self.sheet.rows(records[part]))),
-                len(self.names),
-            )
+            cells = list(chain.from_iterable(self.sheet.rows(records[part])))
+            width = len(self.names)
             for column, at in enumerate(places):
                 words[part, column] = list(map(word, cells[at::width]))
         return words

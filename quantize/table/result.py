@@ -132,18 +132,14 @@ class TableClustering:
         )
         rows, labels = rows[shown], self.complete_labels[shown]
         if len(names) == 1:
-            rows, centers = (
-                np.column_stack([rows, labels + 1]),
-                np.column_stack([centers, np.arange(len(centers)) + 1]),
-            )
+            rows = np.column_stack([rows, labels + 1])
+            centers = np.column_stack([centers, np.arange(len(centers)) + 1])
             names = [*names, "cluster"]
         elif len(names) > 3:
             scaled = self.model.scaling.apply(rows)
             spreads, axes = principal_axes(np.cov(scaled.T, ddof=0))
-            shares, axes = (
-                np.append(spreads**2 / np.sum(spreads**2), 0),
-                np.pad(axes, [(0, 0), (0, 1)])[:, :2],
-            )
+            shares = np.append(spreads**2 / np.sum(spreads**2), 0)
+            axes = np.pad(axes, [(0, 0), (0, 1)])[:, :2]
             names = [f"PC{number + 1} ({shares[number]:.0%})" for number in range(2)]
             rows = (scaled - scaled.mean(axis=0)) @ axes
             centers = member_means(rows, None, labels, len(centers))
@@ -154,7 +150,9 @@ class TableClustering:
 
     @cached_property
     def _middles(self) -> Array:
-        numbers, labels, k = self.values.numbers, self.complete_labels, len(self.sizes)
+        numbers = self.values.numbers
+        labels = self.complete_labels
+        k = len(self.sizes)
         if not numbers.size:
             return np.empty((k, 0))
         middles = member_means(numbers, None, labels, k)
@@ -166,15 +164,14 @@ class TableClustering:
     def _modes(self) -> tuple[Array, Array]:
         """Each cluster's commonest words, and how much commoner they are there than overall."""
         shape = len(self.sizes), self.values.words.shape[1]
-        modes, excess = np.full(shape, "", object), np.zeros(shape)
+        modes = np.full(shape, "", object)
+        excess = np.zeros(shape)
         for column, words in enumerate(self.values.words.T):
             overall = Counter(words)
             for at in np.flatnonzero(self.sizes):
                 [(word, count)] = Counter(words[self.complete_labels == at]).most_common(1)
-                modes[at, column], excess[at, column] = (
-                    word,
-                    count / self.sizes[at] - overall[word] / len(words),
-                )
+                modes[at, column] = word
+                excess[at, column] = count / self.sizes[at] - overall[word] / len(words)
         return modes, excess
 
     @cached_property

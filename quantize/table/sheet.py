@@ -61,7 +61,8 @@ def sheet_of_records(
     records: list[str], numbers: Array, delimiter: str, has_header: bool | None, stored: Any = None
 ) -> Sheet:
     is_used = [bool(record.strip(BLANKS)) for record in records]
-    records, numbers = list(compress(records, is_used)), numbers[np.array(is_used, bool)]
+    records = list(compress(records, is_used))
+    numbers = numbers[np.array(is_used, bool)]
     if not records:
         raise InputError("the table is empty")
     # numpy writes "# " before its header.

@@ -29,7 +29,8 @@ def cluster_heading(header: list[str]) -> str:
 
 def write_table(path: PathLike, columns: Columns, labels: Array) -> None:
     """Clusters are numbered from 1. A label of -1 leaves the cell empty."""
-    suffix, sheet = Path(path).suffix.lower(), columns.sheet
+    suffix = Path(path).suffix.lower()
+    sheet = columns.sheet
     if suffix not in TABLE_SUFFIXES:
         raise OptionError(f"{Path(path).name} must end in one of {', '.join(TABLE_SUFFIXES)}")
     header = [*sheet.header, cluster_heading(sheet.header)]

@@ -71,5 +71,6 @@ def _search(
         if _size(result) > budget:
             exceeds = setting, result
         else:
-            fits, best = (setting, result), max(best, result, key=_size)
+            fits = (setting, result)
+            best = max(best, result, key=_size)
     return best, fits, exceeds

@@ -53,7 +53,8 @@ class IndexChooser:
             settled[changed] = np.where(returned[changed, None], frames[0][changed], frame[changed])
             window = changed_window(changed, CELL)
             cells = tuple(slice(side.start // CELL, math.ceil(side.stop / CELL)) for side in window)
-            part, still = indices[number][window].copy(), (returned | ~changed)[window]
+            part = indices[number][window].copy()
+            still = (returned | ~changed)[window]
             self._fill(frame[window].copy(), textures[number].sensitivity[cells], still, part)
             indices[number][window] = part
         return indices
@@ -75,14 +76,16 @@ class IndexChooser:
         points = PERCEPTUAL.points(colors)
         pixels = frame.reshape(-1, channels)
         nearest = nearest_indices(pixels, colors, PERCEPTUAL, translucent_may_vanish=True)
-        pinned, counts = np.empty((height, width), np.uint8), np.zeros(len(colors), np.int64)
+        pinned = np.empty((height, width), np.uint8)
+        counts = np.zeros(len(colors), np.int64)
         exact = self.palette.exact.view(np.uint8)
         pin_exact_pixels(pixels, nearest, colors, exact, pinned.reshape(-1), counts)
         nearest = nearest.reshape(height, width)
         if still is not None:
             nearest[still], pinned[still] = indices[still], 1
         reaches, planned = self.effort.reaches(width)
-        book, settings = codebook(points, counts, reaches), self._settings(planned)
+        book = codebook(points, counts, reaches)
+        settings = self._settings(planned)
         weights = sensitivity / np.float32(self._error_per_bit)
         dither = np.sqrt(np.sqrt(sensitivity)) * np.float32(self.dither)
 
@@ -97,7 +100,8 @@ class IndexChooser:
                 dither[cells],
                 indices[rows],
             )
-            row, stream = _new_row(width, planned), _new_stream(rows.stop - rows.start, width)
+            row = _new_row(width, planned)
+            stream = _new_stream(rows.stop - rows.start, width)
             parse.choose_indices(strip, book, row, stream, settings)
 
         count = max(1, min(round(height * width / STRIP_PIXELS + 0.1), height // FEWEST_STRIP_ROWS))

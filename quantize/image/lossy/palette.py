@@ -40,7 +40,8 @@ def fit_to_survey(survey: Survey, k: int, locked: Array) -> FittedPalette:
     if len(survey.sample.colors) < 4 * k:  # There is room for colours that the sample missed.
         sample.append(Weighted(survey.overview.colors, np.ones(len(survey.overview.colors))))
     fitted = _fit(anchors, _flattened(survey.flats), [*map(_flattened, sample)], room)
-    colors, error = fitted.colors, typical_error(survey, fitted.colors)
+    colors = fitted.colors
+    error = typical_error(survey, fitted.colors)
     patches = _lost_patches(survey.overview, colors, error, (room - len(anchors) + 4) // 8)
     if len(patches):
         # Clustering the palette itself merges its least useful colours to make room.
