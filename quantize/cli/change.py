@@ -9,6 +9,7 @@ from quantize.batch.run import Existing, Record
 from quantize.choices import CHANGE_METHODS
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
+from quantize.cli.scene_options import POLYGONS, PREVIEW
 
 
 @click.command()
@@ -62,8 +63,8 @@ def change(
     endings = {
         "-from-to.csv": given["k"],
         "-magnitude.tif": magnitude,
-        ".geojson": polygons,
-        "-preview.png": preview,
+        POLYGONS: polygons,
+        PREVIEW: preview,
     }
     paths = scene_options.beside(path, endings)
     Existing(overwrite).is_done([path, *paths.values()], [before, after, given["mask"]])
@@ -71,14 +72,7 @@ def change(
     console.notes(result.notes)
     if magnitude:
         result.save_magnitude(paths["-magnitude.tif"])
-    if preview:
-        from quantize.image.sheet import save_sheet
-        from quantize.report.previews import map_preview
-
-        dates = list(zip((Path(before).name, Path(after).name), result.pictures, strict=True))
-        save_sheet(map_preview(result, path.name, dates), paths["-preview.png"])
-    if polygons:
-        result.save_polygons(paths[".geojson"])
+    scene_options.write_extras(result, path, [before, after], paths)
     record: Record = {
         "input": [before, after],
         "status": "done",

@@ -9,6 +9,7 @@ from quantize.batch.run import Existing, Record
 from quantize.choices import SCALINGS
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
+from quantize.cli.scene_options import POLYGONS, PREVIEW
 from quantize.errors import OptionError
 from quantize.limits import MAX_CLASSES, MAX_MAJORITY
 
@@ -94,8 +95,8 @@ def classify(
     endings = {
         "-table.csv": True,
         "-repainted.tif": repaint,
-        ".geojson": polygons,
-        "-preview.png": preview,
+        POLYGONS: polygons,
+        PREVIEW: preview,
     }
     paths = scene_options.beside(path, endings)
     sources = [*inputs, *(given.get(name) for name in ("mask", "model", "classes"))]
@@ -109,14 +110,7 @@ def classify(
         result.model.save(save_model)
     if repaint:
         result.save_repainted(paths["-repainted.tif"])
-    if preview:
-        from quantize.image.sheet import save_sheet
-        from quantize.report.previews import map_preview
-
-        sheet = map_preview(result, path.name, [(Path(inputs[0]).name, result.picture)])
-        save_sheet(sheet, paths["-preview.png"])
-    if polygons:
-        result.save_polygons(paths[".geojson"])
+    scene_options.write_extras(result, path, inputs[:1], paths)
     record: Record = {
         "input": list(inputs),
         "status": "done",

@@ -2,13 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from quantize.cli import options
 from quantize.files import real
+from quantize.limits import WINDOW_SIDES
 from quantize.text import shared_start
+
+if TYPE_CHECKING:
+    from quantize.raster.class_map import ClassMap
+
+POLYGONS, PREVIEW = ".geojson", "-preview.png"
 
 
 def _numbers(text: str) -> list[float]:
@@ -40,7 +46,7 @@ opening = options.together(
     ),
     click.option(
         "--window",
-        type=click.IntRange(16, 8192),
+        type=click.IntRange(*WINDOW_SIDES),
         help="Side of the windows read; never changes the map.",
     ),
 )
@@ -66,12 +72,21 @@ def beside(path: Path, endings: Mapping[str, object]) -> dict[str, Path]:
     }
 
 
+def write_extras(
+    result: "ClassMap", path: Path, scenes: Sequence[str], paths: Mapping[str, Path]
+) -> None:
+    """The preview and the polygons, if `paths` has their names."""
+    if PREVIEW in paths:
+        from quantize.image.sheet import save_sheet
+        from quantize.report.previews import map_preview
+
+        names = [Path(scene).name for scene in scenes]
+        save_sheet(map_preview(result, path.name, names), paths[PREVIEW])
+    if POLYGONS in paths:
+        result.save_polygons(paths[POLYGONS])
+
+
 def class_rows(classes: list[dict[str, Any]]) -> list[list[Any]]:
-    names = ["class", "name", "pixels", "share"] + ["hectares"] * (
-        classes[0]["hectares"] is not None
-    )
-    styles = {"pixels": ",", "share": ".1%", "hectares": ",.2f"}
-    return [
-        names,
-        *([format(row[name], styles.get(name, "")) for name in names] for row in classes),
-    ]
+    styles = {"class": "", "name": "", "pixels": ",", "share": ".1%", "hectares": ",.2f"}
+    names = [name for name in styles if classes[0][name] is not None]
+    return [names, *([format(row[name], styles[name]) for name in names] for row in classes)]

@@ -130,6 +130,14 @@ def sweep(
     return replace(scored, results=dict(zip(counts, results, strict=True)))
 
 
+def best_of(points: Any, ks: Sequence[int], **options: Any) -> tuple[Clustering, Sweep | None]:
+    """The clustering for one k; for several, the suggested one with the scores of all."""
+    if len(ks) == 1:
+        return kmeans(points, ks[0], **options), None
+    scores = sweep(points, ks, **options)
+    return scores.results[scores.suggested], scores
+
+
 def score_labelings(
     rows: Array,
     weights: Array | None,

@@ -34,8 +34,21 @@ def mix_planes(planes: Array, matrix: Array, out: Array) -> None:
             source = planes[row, first : first + STRETCH]
             for column in range(len(out)):
                 target, factor = out[column, first : first + STRETCH], matrix[row, column]
-                for at in range(len(source)):
+                for at in range(len(source) if factor else 0):
                     target[at] += source[at] * factor
+
+
+@kernel
+def weigh_patches(padded: Array, weights: Array, out: Array) -> None:
+    """Add to `out` the weighted sum of each pixel's patch. Its own value stands in for NaN."""
+    side, width = len(weights), out.shape[1]
+    for y in range(len(out)):
+        own, target = padded[y + side // 2, side // 2 :], out[y]
+        for down in range(side):
+            for across in range(side):
+                others, weight = padded[y + down, across:], weights[down, across]
+                for x in range(width):
+                    target[x] += weight * (own[x] if math.isnan(others[x]) else others[x])
 
 
 @kernel

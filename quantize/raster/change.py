@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from quantize.choices import CHANGE_METHODS
-from quantize.cluster.fit import kmeans
-from quantize.errors import require_choice, require_number, require_whole
+from quantize.errors import require_choice, require_number
 from quantize.files import PathLike
 from quantize.kernels.native import Array
 from quantize.limits import MAX_SIGMA
@@ -28,26 +28,20 @@ from quantize.raster.grid import Window
 from quantize.raster.legend import Legend
 from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.pairing import Pair
-from quantize.raster.sampling import Sampler, require_pixels
-from quantize.raster.tiling import Tiling
+from quantize.raster.sampling import Sampler, nothing_left
+from quantize.raster.threshold import with_threshold
+from quantize.raster.tiling import Tiling, checked_window
 
 LEGEND = Legend(("unchanged", "changed"), ("#e3e3dc", "#d7301f"), np.array([1, 2], np.uint8))
 DEFAULT_SIGMA = {"irmad": 0.7, "cva": 0.7, "log-ratio": 1.2, "pca": 0.0}
-# A change lies at least this many deviations above the magnitudes that noise gives. If hardly any
-# pixels are surely above the noise, only those count.
-NOISE_DEVIATIONS, SURE_DEVIATIONS, HARDLY_ANY = 2.5, 4.0, 0.005
-# All magnitudes this far above the noise count the same, so that the largest do not set the bar.
-CEILING_IN_FLOORS = 3
-LEAST_FLOOR = 0.01
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Change(ClassMap):
     """The result of `detect_change`: 1 is unchanged and 2 is changed."""
 
     method: str
     threshold: float
-    pictures: tuple[Array, Array]  # each date as small RGBA
     from_to: FromTo | None
     difference: Difference
 
@@ -63,13 +57,9 @@ class Change(ClassMap):
     def _magnitudes(self) -> Iterator[Array]:
         with closing(self.difference.features.scene) as scene:
             tiling = Tiling(scene, self.difference.halo)
-            unbounded = replace(self.difference, ceiling=np.inf)
-            windows = tiling.windows
-            yield from joined(
-                windows,
-                ordered_map(partial(_magnitude, tiling, unbounded), windows, portable=True),
-                scene.grid.width,
-            )
+            work = partial(_magnitude, tiling, replace(self.difference, ceiling=np.inf))
+            parts = ordered_map(work, tiling.windows, portable=True)
+            yield from joined(tiling.windows, parts, scene.grid.width)
 
 
 def detect_change(
@@ -98,49 +88,66 @@ def detect_change(
         require_choice("method", method, CHANGE_METHODS)
     if output is not None:
         require_tiff(output)
-    window = None if window is None else require_whole("window", window, 16, 8192)
-    notes: list[str] = []
-    with using_jobs(jobs), on_cluster(client, before, after), environment():
-        pair = Pair.open(before, after, Opening(**opening), align, notes)
-        with closing(pair):
-            sampler, raw = Sampler.of(pair)
-            require_pixels(raw)
-            values = pair.measurements(raw)
-            count = len(pair.dates[0].bands)
-            method = method or ("irmad" if min(count, len(pair.bands) - count) > 1 else "cva")
-            sigma = (
-                DEFAULT_SIGMA[method]
-                if smooth is None
-                else require_number("smooth", smooth, 0, MAX_SIGMA)
-            )
-            difference = _difference(method, sampler, values, count, sigma)
-            if threshold is None:
-                difference, threshold = _with_threshold(difference, sampler, notes)
-            threshold = require_number("threshold", threshold, 0)
-            table = (
-                None if k is None else from_to_table(pair, values, k, seed, difference, threshold)
-            )
-            censuses = [Census(CensusTaker(date, 2, Areas.of(pair.grid))) for date in pair.dates]
-            tiling = Tiling(pair, difference.halo, window)
-            windows = tiling.windows
-
-            def parts() -> Iterator[Array]:
-                work = partial(
-                    _label_and_count, tiling, difference, threshold, [c.taker for c in censuses]
-                )
-                for labels, counts in ordered_map(work, windows, portable=True):
-                    for census, counted in zip(censuses, counts, strict=True):
-                        census.add(counted)
-                    yield labels
-
-            store = stored(output, pair.grid, joined(windows, parts(), pair.grid.width), LEGEND)
-    census = censuses[0]
-    pictures = (censuses[0].picture(), censuses[1].picture())
-    notes = [*dict.fromkeys(notes), *census.describe_removed()]
+    if smooth is not None:
+        require_number("smooth", smooth, 0, MAX_SIGMA)
+    if threshold is not None:
+        threshold = require_number("threshold", threshold, 0)
+    window, notes = checked_window(window), list[str]()
+    with (
+        using_jobs(jobs),
+        on_cluster(client, before, after),
+        environment(),
+        closing(Pair.open(before, after, Opening(**opening), align, notes)) as pair,
+    ):
+        sampler, raw = Sampler.of(pair)
+        if not len(raw):
+            raise nothing_left(pair)
+        values, count = pair.measurements(raw), len(pair.dates[0].bands)
+        method = method or ("irmad" if min(count, len(pair.bands) - count) > 1 else "cva")
+        sigma = DEFAULT_SIGMA[method] if smooth is None else smooth
+        difference = _difference(method, sampler, values, count, sigma)
+        if threshold is None:
+            difference, threshold = with_threshold(difference, sampler, notes)
+        table = None if k is None else from_to_table(pair, values, k, seed, difference, threshold)
+        store, censuses = _map(pair, difference, threshold, window, output)
     return Change(
-        *(pair.grid, LEGEND, store, census.pixels[1:], census.class_hectares(), tuple(notes)),
-        *(method, threshold, pictures, table, difference),
+        grid=pair.grid,
+        legend=LEGEND,
+        store=store,
+        pixels=censuses[0].pixels[1:],
+        hectares=censuses[0].class_hectares(),
+        notes=(*dict.fromkeys(notes), *censuses[0].describe_removed()),
+        glimpses=tuple(census.glimpse for census in censuses),
+        method=method,
+        threshold=threshold,
+        from_to=table,
+        difference=replace(
+            difference, features=replace(difference.features, scene=pair.released())
+        ),
     )
+
+
+def _map(
+    pair: Pair,
+    difference: Difference,
+    threshold: float,
+    window: int | None,
+    output: PathLike | None,
+) -> tuple[Array | Path, list[Census]]:
+    areas = Areas.of(pair.grid)
+    takers = [CensusTaker(date, len(LEGEND.names), areas) for date in pair.dates]
+    censuses = [Census(taker) for taker in takers]
+    tiling = Tiling(pair, difference.halo, window)
+
+    def parts() -> Iterator[Array]:
+        work = partial(_label_and_count, tiling, difference, threshold, takers)
+        for labels, counts in ordered_map(work, tiling.windows, portable=True):
+            for census, count in zip(censuses, counts, strict=True):
+                census.add(count)
+            yield labels
+
+    strips = joined(tiling.windows, parts(), pair.grid.width)
+    return stored(output, pair.grid, strips, LEGEND), censuses
 
 
 def _difference(
@@ -149,29 +156,6 @@ def _difference(
     fit = {"irmad": differences.irmad, "log-ratio": differences.log_ratio}
     difference = fit.get(method, differences.change_vectors)(sampler.scene, values, count, sigma)
     return differences.with_patch_pattern(difference, sampler) if method == "pca" else difference
-
-
-def _with_threshold(
-    difference: Difference, sampler: Sampler, notes: list[str]
-) -> tuple[Difference, float]:
-    """Split the magnitudes by two-means, but never within the noise."""
-    magnitudes = sampler.rows(difference, difference.halo).clip(0)
-    # The 2/3 power of a noise vector's length is close to normal (Wilson and Hilferty). Its lower
-    # half, which change does not reach, gives the deviation.
-    low, middle = np.quantile(magnitudes ** (2 / 3), [0.16, 0.5])
-    levels = (middle + np.array([NOISE_DEVIATIONS, SURE_DEVIATIONS]) * (middle - low)) ** 1.5
-    least = max(LEAST_FLOOR, NOISE_DEVIATIONS * difference.rounding)
-    floor, sure = np.maximum(levels, least).tolist()
-    difference = replace(difference, ceiling=CEILING_IN_FLOORS * floor)
-    if (magnitudes > sure).mean() < HARDLY_ANY:
-        notes.append(
-            "The dates differ little, so only pixels that stand out from the noise are marked."
-        )
-        return difference, sure
-    magnitudes = sampler.rows(difference, difference.halo)
-    return difference, max(
-        floor, float(kmeans(magnitudes, 2, algorithm="fast", tol=0).centers.mean())
-    )
 
 
 def _magnitude(tiling: Tiling, difference: Difference, window: Window) -> Array:

@@ -1,7 +1,6 @@
 """A map of classes, in memory or on disk."""
 
 import io
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,11 +18,10 @@ from quantize.parallel import spans
 from quantize.raster.areas import Areas
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import TILE, write_map
+from quantize.raster.glimpse import Glimpse, thumbnail_step
 from quantize.raster.grid import Grid, Window
 from quantize.raster.legend import Legend
 from quantize.raster.scene import Scene
-
-THUMBNAIL_SIDE = 800
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +33,8 @@ class ClassMap:
     store: Array | Path
     pixels: Array  # of each class
     hectares: Array | None  # None if the grid does not say how large its pixels are
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+    glimpses: tuple[Glimpse, ...] = ()  # of the scenes that it was made from
 
     @property
     def labels(self) -> Array:
@@ -47,7 +46,7 @@ class ClassMap:
         )
 
     def strips(self) -> Iterator[Array]:
-        with environment(), closing(as_scene(self.store)) as scene:
+        with environment(), closing(Scene.of_classes(self.store)) as scene:
             for rows in spans(self.grid.height, TILE):
                 yield scene.read(Window(rows, self.grid.whole.columns)).raw[0]
 
@@ -111,7 +110,7 @@ def stored(
 
 def counted_map(path: Path, legend: Legend) -> ClassMap:
     """A map that is already on disk."""
-    with environment(), closing(as_scene(path)) as scene:
+    with environment(), closing(Scene.of_classes(path)) as scene:
         areas = Areas.of(scene.grid)
         size = len(legend.names) + 1
         pixels = np.zeros(size, np.int64)
@@ -123,11 +122,7 @@ def counted_map(path: Path, legend: Legend) -> ClassMap:
                 raise InputError(f"{path} has more classes than the model; it is from another run")
             pixels += counts
             hectares += areas.by_label(window, labels, counts) if areas else 0
-    return ClassMap(scene.grid, legend, path, pixels[1:], hectares[1:] if areas else None, ())
-
-
-def as_scene(store: Array | Path) -> Scene:
-    return Scene.of_classes(store)
+    return ClassMap(scene.grid, legend, path, pixels[1:], hectares[1:] if areas else None)
 
 
 def joined(windows: Iterable[Window], parts: Iterable[Array], width: int) -> Iterator[Array]:
@@ -138,7 +133,3 @@ def joined(windows: Iterable[Window], parts: Iterable[Array], width: int) -> Ite
         if window.columns.stop == width:
             yield np.concatenate(row, axis=-1)
             row = []
-
-
-def thumbnail_step(grid: Grid) -> int:
-    return math.ceil(max(grid.height, grid.width) / THUMBNAIL_SIDE)

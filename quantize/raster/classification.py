@@ -7,7 +7,7 @@ from typing import Any, overload
 
 from quantize.cluster.choose_k import Sweep
 from quantize.cluster.saved import SavedModel
-from quantize.errors import OptionError, require_whole
+from quantize.errors import OptionError
 from quantize.files import PathLike
 from quantize.parallel import using_jobs
 from quantize.raster.bands import SceneLike, describe_names
@@ -16,9 +16,11 @@ from quantize.raster.geotiff import require_tiff
 from quantize.raster.labelled import as_labelled, is_labelled
 from quantize.raster.legend import Legend
 from quantize.raster.mapping import Classification, Cleaning, Mapper
+from quantize.raster.method import Method
 from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.scene import Scene
-from quantize.raster.training import Method, train
+from quantize.raster.tiling import checked_window
+from quantize.raster.training import train
 
 
 @overload
@@ -55,7 +57,7 @@ def classify(
     if output is not None:
         require_tiff(output)
     with using_jobs(jobs), on_cluster(client, scene), environment():
-        opened = request.open(scene, notes)
+        opened = request.open(scene, notes, hold=True)
         mapper, scores = request.mapper([opened], notes)
         result = mapper.map(opened.with_bands(mapper.model.names), output, notes)
     return as_labelled(result, scene) if is_labelled(scene) else replace(result, sweep=scores)
@@ -90,15 +92,15 @@ class Request:
         ):
             raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
         fitting = Method.of(k, **options) if model is None else SavedModel.load(model, "scene")
-        window = None if window is None else require_whole("window", window, 16, 8192)
+        window = checked_window(window)
         classes = (
             classes if classes is None or isinstance(classes, Mapping) else Path(classes).absolute()
         )
         return cls(opening, fitting, Cleaning(majority, min_size), classes, window)
 
-    def open(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:
-        names = self.fitting.names if isinstance(self.fitting, SavedModel) else names
-        return self.opening.masked(self.opening.unmasked(source, notes, names))
+    def open(self, source: SceneLike, notes: list[str], hold: bool = False) -> Scene:
+        names = self.fitting.names if isinstance(self.fitting, SavedModel) else ()
+        return self.opening.masked(self.opening.unmasked(source, notes, names, hold))
 
     def mapper(self, scenes: Sequence[Scene], notes: list[str]) -> tuple[Mapper, Sweep | None]:
         model, scores = self.fitting, None

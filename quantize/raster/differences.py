@@ -6,20 +6,22 @@ Each takes a piece with the bands of the first date followed by those of the sec
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import chdtrc
+from numpy.lib.stride_tricks import sliding_window_view
 
 from quantize.cluster.fit import kmeans
 from quantize.cluster.metrics import principal_axes
 from quantize.cluster.scaling import Scaling
 from quantize.errors import InputError
+from quantize.kernels.bands import weigh_patches
 from quantize.kernels.native import Array
-from quantize.raster.features import Features, mixed
+from quantize.raster.features import Features
+from quantize.raster.piece import Piece
 from quantize.raster.sampling import Sampler
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed
 
 MAD_ROUNDS, MAD_TOLERANCE = 30, 1e-3
-FITTED_PIXELS = 30_000
+FITTED_PIXELS, CHI_STEPS = 30_000, 4096
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
 FEW_LEVELS = 16
@@ -47,18 +49,16 @@ class Difference:
 
     def __call__(self, piece: Piece) -> Array:
         """One plane, float32."""
-        lengths = np.minimum(
-            np.sqrt(sum(p * p for p in self.features(piece))), np.float32(self.ceiling)
-        )
+        lengths = np.sqrt(sum(plane * plane for plane in self.features(piece)))
+        np.minimum(lengths, self.ceiling, out=lengths)
         if self.pattern is not None:
-            patches = _patches(lengths, piece.valid)
-            lengths = mixed(patches.reshape(PATCH**2, -1), self.pattern[:, None]).reshape(
-                lengths.shape
-            )
+            padded, lengths = _padded(lengths, piece.valid), np.zeros_like(lengths)
+            weigh_patches(padded, self.pattern.astype(np.float32), lengths)
         return smoothed(lengths[None], piece.valid, self.sigma)
 
     def patches(self, piece: Piece) -> Array:
-        return _patches(self(piece)[0], piece.valid)
+        """A plane for each row and column of the patch; NaN where there is no data."""
+        return sliding_window_view(_padded(self(piece)[0], piece.valid), piece.valid.shape)
 
 
 def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
@@ -89,7 +89,8 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
         matrix = np.vstack([first @ left, -second @ right.T]) / spreads
         if last.shape == correlations.shape and np.abs(last - correlations).max() < MAD_TOLERANCE:
             break
-        weights = chdtrc(len(spreads), np.square(centered @ matrix).sum(axis=1))
+        lengths = np.sqrt(np.square(matrix.T @ centered.T).sum(axis=0))
+        weights = _chance_of_longer(lengths, len(spreads))
         last = correlations
     scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
     features = Features(scene, scaling, matrix)
@@ -122,7 +123,7 @@ def matched_scaling(values: Array, count: int) -> Scaling:
         scaling = Scaling.fitted("standard", chosen, ())
         scaled = scaling.apply(values)
         gaps = np.square(scaled[:, :count] - scaled[:, count:]).sum(axis=1)
-        chosen = values[gaps <= 4 * np.quantile(gaps, MATCHING_SHARE)]
+        chosen = values.T.compress(gaps <= 4 * np.quantile(gaps, MATCHING_SHARE), axis=1).T
     return scaling
 
 
@@ -134,9 +135,8 @@ def log_ratio(scene: Scene, values: Array, count: int, sigma: float) -> Differen
     else:
         scaling = Scaling("log", -DARK_LIFT * values.mean(axis=0) - 1e-30, np.ones(2 * count))
     values = _thinned(values)
-    gains = np.median(
-        scaling.apply(np.maximum(values, 0) if scaling.kind == "log" else values) @ matrix, axis=0
-    )
+    logs = scaling.apply(np.maximum(values, 0) if scaling.kind == "log" else values)
+    gains = np.median(matrix.T @ logs.T, axis=1)
     return Difference(_Ratios(scene, scaling, matrix, sigma, gains=gains.astype(np.float32)), 0)
 
 
@@ -157,26 +157,30 @@ def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
     The nearer of two centres depends only on the position along the line between them, so that
     position, a weighted sum over the patch, serves as the magnitude.
     """
-    patches = sampler.rows(difference.patches, difference.halo + PATCH // 2).astype(np.float64)
+    patches = _thinned(sampler.rows(difference.patches, difference.halo + PATCH // 2))
+    patches = np.where(np.isnan(patches), patches[:, [PATCH**2 // 2]], patches).astype(np.float64)
     axes = principal_axes(np.cov(patches.T, ddof=0))[1][:, :PATCH_COMPONENTS]
     centers = kmeans(patches @ axes, 2, algorithm="fast").centers
     line = axes @ (centers[-1] - centers[0])
-    return replace(
-        difference, pattern=line / line.sum() if line.sum() else np.full(PATCH**2, PATCH**-2.0)
-    )
+    weights = line if line.sum() else np.ones(PATCH**2)
+    return replace(difference, pattern=weights.reshape(PATCH, PATCH) / weights.sum())
 
 
 def _thinned(values: Array) -> Array:
-    return values[:: 1 + len(values) // FITTED_PIXELS]
+    return np.asfortranarray(values[:: 1 + len(values) // FITTED_PIXELS])
 
 
-def _patches(plane: Array, valid: Array) -> Array:
-    """A plane for each place in the patch; the centre's value stands in for missing ones."""
-    padded = np.pad(np.where(valid, plane, np.float32("nan")), PATCH // 2, constant_values=np.nan)
-    shifted = np.lib.stride_tricks.sliding_window_view(padded, plane.shape).reshape(
-        -1, *plane.shape
-    )
-    return np.where(np.isnan(shifted), plane, shifted)
+def _padded(plane: Array, valid: Array) -> Array:
+    return np.pad(np.where(valid, plane, np.float32("nan")), PATCH // 2, constant_values=np.nan)
+
+
+def _chance_of_longer(lengths: Array, dimensions: int) -> Array:
+    """For vectors of standard normal noise. A table is far quicker than scipy's `chdtrc`."""
+    step = (np.sqrt(dimensions) + 8) / CHI_STEPS
+    middles = (np.arange(CHI_STEPS) + 0.5) * step
+    logs = (dimensions - 1) * np.log(middles) - middles**2 / 2
+    tails = np.exp(logs - logs.max())[::-1].cumsum()[::-1]
+    return (tails / tails[0]).take(np.minimum(lengths / step + 0.5, CHI_STEPS - 1).astype(int))
 
 
 def _whitening(covariance: Array) -> Array:

@@ -8,7 +8,8 @@ from quantize.cluster.saved import SavedModel
 from quantize.cluster.scaling import Scaling, logarithm
 from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
 from quantize.kernels.native import Array
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.piece import Piece
+from quantize.raster.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed
 
 
@@ -36,12 +37,10 @@ class Features:
         raw = piece.raw.reshape(len(piece.raw), -1)
         valid = piece.valid.reshape(-1)
         if not self.scaling.curves:
-            scales, offsets = np.array(
-                [(band.scale, band.offset) for band in self.scene.bands], float
-            ).T
             planes = np.empty(raw.shape, np.float32)
-            zeros = (self.scaling.offsets - offsets) / scales
-            rescale_planes(raw, valid.view(np.uint8), zeros, scales / self.scaling.spreads, planes)
+            zeros = self.scene.as_stored(self.scaling.offsets)
+            gains = self.scene.scales / self.scaling.spreads
+            rescale_planes(raw, valid.view(np.uint8), zeros, gains, planes)
             if self.scaling.kind == "log":
                 planes[:, ~valid] = 1
                 planes = logarithm(planes)
@@ -50,9 +49,11 @@ class Features:
             planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T
         if self.knee:
             draw_in_tails(planes.reshape(-1), float(self.knee))
-        if self.projection is not None:
-            planes = mixed(planes, self.projection)
-        return smoothed(planes.reshape(-1, *piece.valid.shape), piece.valid, self.sigma, self.edge)
+        planes = self.projected(planes).reshape(-1, *piece.valid.shape)
+        return smoothed(planes, piece.valid, self.sigma, self.edge)
+
+    def projected(self, planes: Array) -> Array:
+        return planes if self.projection is None else mixed(planes, self.projection)
 
     def with_neighbors(self, piece: Piece) -> Array:
         """The features, followed by those of the pixel to the left, or its own if that has none."""

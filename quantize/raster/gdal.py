@@ -1,5 +1,6 @@
 """Open files with GDAL, under settings that bound its memory and surface its errors."""
 
+import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -12,16 +13,28 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from quantize.errors import InputError
+from quantize.parallel import threads_allowed
 
 # GDAL's default is a share of all memory, which a scene read once would fill to no purpose.
 CACHE_BYTES = 64 << 20
 OWN_TAG = "QUANTIZE"
 _opening = threading.Lock()
+_first_process = os.getpid()
 
 
 def environment() -> Any:
     """To be held for a whole job."""
     return rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES)
+
+
+def gdal_threads() -> int:
+    """After a fork, GDAL would wait for ever on the threads that it started in the parent."""
+    return threads_allowed() if os.getpid() == _first_process else 1
+
+
+def decoding_in_parallel() -> Any:
+    """For the files that are opened in this block."""
+    return rasterio.Env(GDAL_NUM_THREADS=gdal_threads())
 
 
 @contextmanager
@@ -36,7 +49,8 @@ def quietly() -> Iterator[None]:
 def reading(path: str) -> Iterator[None]:
     """Name the file in any error of GDAL's."""
     try:
-        with rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True):  # A cut-off JPEG is only a warning.
+        # By default a cut-off JPEG is only a warning, and a cut-off PNG is filled with noise.
+        with rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True, GDAL_PNG_WHOLE_IMAGE_OPTIM=False):
             yield
     except RasterioError as error:
         cause = str(error.__cause__ or error).removeprefix(f"{path}: ")
@@ -47,15 +61,11 @@ def open_raster(path: str) -> Any:
     """A dataset, to be used by one thread at a time."""
     with reading(path), quietly():
         dataset = rasterio.open(path, sharing=False)
-    if (
-        dataset.driver == "ENVI"
-        and dataset.count
-        and "file_compression" not in dataset.tags(ns="ENVI")
-    ):
+    is_envi = dataset.driver == "ENVI" and dataset.count
+    if is_envi and "file_compression" not in dataset.tags(ns="ENVI"):
         # GDAL would read the missing part as zeros.
-        needed = (
-            dataset.count * dataset.width * dataset.height * np.dtype(dataset.dtypes[0]).itemsize
-        )
+        values = dataset.count * dataset.width * dataset.height
+        needed = values * np.dtype(dataset.dtypes[0]).itemsize
         if Path(path).is_file() and Path(path).stat().st_size < needed:
             dataset.close()
             raise InputError(f"{path} is cut short: its header calls for {needed:,} bytes")

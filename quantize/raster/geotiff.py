@@ -14,8 +14,7 @@ from rasterio.errors import RasterioError
 from quantize.errors import OptionError, OutputError
 from quantize.files import PathLike, replacing, write_bytes
 from quantize.kernels.native import Array
-from quantize.parallel import threads_allowed
-from quantize.raster.gdal import OWN_TAG, quietly
+from quantize.raster.gdal import OWN_TAG, gdal_threads, quietly
 from quantize.raster.grid import Grid
 from quantize.raster.legend import Legend
 
@@ -64,7 +63,7 @@ def write_planes(
         "bigtiff": "if_safer",
         "interleave": "band",
     }
-    packing = {"compress": "deflate", "zlevel": DEFLATE_LEVEL, "num_threads": threads_allowed()}
+    packing = {"compress": "deflate", "zlevel": DEFLATE_LEVEL, "num_threads": gdal_threads()}
     size = {
         "height": grid.height,
         "width": grid.width,

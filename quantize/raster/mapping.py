@@ -19,19 +19,20 @@ from quantize.parallel import ordered_map
 from quantize.raster.areas import Areas
 from quantize.raster.bands import is_nameless
 from quantize.raster.census import Census, CensusTaker, Count
-from quantize.raster.class_map import ClassMap, as_scene, joined, stored
+from quantize.raster.class_map import ClassMap, joined, stored
 from quantize.raster.features import Features
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import write_planes
 from quantize.raster.grid import Window
 from quantize.raster.legend import Legend
-from quantize.raster.sampling import require_pixels
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.piece import Piece
+from quantize.raster.sampling import nothing_left
+from quantize.raster.scene import Scene
 from quantize.raster.tiling import Tiling
 from quantize.spatial.cleaning import by_majority, without_small_regions
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Classification(ClassMap):
     """The result of `classify`."""
 
@@ -39,7 +40,6 @@ class Classification(ClassMap):
     means: Array  # (classes, bands), in the bands' own units
     spreads: Array  # standard deviations, likewise
     removed: dict[str, int]  # pixels without data, by band or mask
-    picture: Array  # the scene as small RGBA
     sweep: Sweep | None = None
 
     @property
@@ -88,8 +88,7 @@ class Mapper:
     def map(
         self, scene: Scene, output: PathLike | None, notes: list[str], may_be_empty: bool = False
     ) -> Classification:
-        offsets, scales = np.array([(band.offset, band.scale) for band in scene.bands], float).T
-        origins = (self.model.scaling.offsets - offsets) / scales
+        origins = scene.as_stored(self.model.scaling.offsets)
         taker = CensusTaker(scene, len(self.legend.names), Areas.of(scene.grid), origins)
         halo = Features.saved_in(self.model, scene).halo + self.cleaning.majority // 2
         census = Census(taker)
@@ -98,13 +97,12 @@ class Mapper:
         is_sieved = self.cleaning.min_size > 1
 
         def parts() -> Iterator[Array]:
-            for labels, count in ordered_map(
-                partial(self._label_and_count, tiling, taker), windows, portable=True
-            ):
+            work = partial(self._label_and_count, tiling, taker)
+            for labels, count in ordered_map(work, windows, portable=True):
                 census.add(count)
                 yield labels
-            if not may_be_empty:
-                require_pixels(np.flatnonzero(census.pixels[1:]))
+            if not (may_be_empty or census.pixels[1:].any()):
+                raise nothing_left(scene)
 
         with closing(scene):
             strips = joined(windows, parts(), scene.grid.width)
@@ -112,7 +110,7 @@ class Mapper:
             store = stored(output, scene.grid, strips, self.legend)
             if is_sieved:  # Its classes are known only now.
                 census = Census(taker)
-                with closing(as_scene(store)) as final:
+                with closing(Scene.of_classes(store)) as final:
                     for count in ordered_map(partial(_count_again, taker, final), scene.windows()):
                         census.add(count)
         notes = [*notes, *census.describe_removed()]
@@ -120,16 +118,19 @@ class Mapper:
             notes.append(
                 "The scene does not say how large its pixels are, so there are no hectares."
             )
+        means, spreads = census.means_and_spreads()
         return Classification(
-            *(
-                scene.grid,
-                self.legend,
-                store,
-                census.pixels[1:],
-                census.class_hectares(),
-                tuple(notes),
-            ),
-            *(self.model, *census.means_and_spreads(), dict(+census.removed), census.picture()),
+            grid=scene.grid,
+            legend=self.legend,
+            store=store,
+            pixels=census.pixels[1:],
+            hectares=census.class_hectares(),
+            notes=tuple(notes),
+            model=self.model,
+            means=means,
+            spreads=spreads,
+            removed=dict(+census.removed),
+            glimpses=(census.glimpse,),
         )
 
     def classes_of(self, features: Features, piece: Piece) -> Array:

@@ -46,13 +46,18 @@ class Opening:
         if self.mask is None and (self.mask_values or self.invert_mask):
             raise OptionError("mask values and an inverted mask need a mask")
 
-    def unmasked(self, source: SceneLike, notes: list[str], names: Sequence[str] = ()) -> Scene:
-        """`names` are those of a model's bands."""
+    def unmasked(
+        self, source: SceneLike, notes: list[str], names: Sequence[str] = (), hold: bool = False
+    ) -> Scene:
+        """`names` are those of a model's bands. For `hold`, see `Scene.held`."""
         every = named(labelled_bands(source)) if is_labelled(source) else list_bands(source, notes)
         bands = choose_bands(every, self.bands, [] if names else notes)
         if names:
             bands = self._matched(every if self.bands is None else bands, bands, names, notes)
-        return Scene.of(bands, notes).with_nodata(self.nodata, not self.keep_zeros, notes)
+        scene = Scene.of([replace(band, also_nodata=self.nodata) for band in bands], notes)
+        scene = scene.held() if hold else scene
+        has_rule = self.nodata is not None or self.keep_zeros
+        return scene if has_rule else scene.without_zero_border(notes)
 
     def masked(self, scene: Scene) -> Scene:
         if self.mask is None:

@@ -8,7 +8,8 @@ from quantize.errors import InputError
 from quantize.raster.bands import SceneLike
 from quantize.raster.grid import Window
 from quantize.raster.opening import Opening
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.piece import Piece
+from quantize.raster.scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Pair(Scene):
     def open(
         cls, before: SceneLike, after: SceneLike, opening: Opening, align: bool, notes: list[str]
     ) -> "Pair":
-        first, second = (opening.unmasked(source, notes) for source in (before, after))
+        first, second = (opening.unmasked(source, notes, hold=True) for source in (before, after))
         if first.names != second.names and sorted(first.names) == sorted(second.names):
             second = second.with_bands(first.names)
         both = f"before is {first.grid}; after is {second.grid}"
@@ -40,7 +41,7 @@ class Pair(Scene):
         grid = first.grid.part(window)
         if grid != first.grid or (not align and grid.whole != second.grid.whole):
             notes.append(f"The extents differ, so only their overlap is used: {grid}.")
-        dates = opening.masked(replace(first, grid=grid)), replace(second, grid=grid)
+        dates = opening.masked(first.on(grid).held()), second.on(grid).held()
         return cls((*first.bands, *second.bands), grid, dates=dates)
 
     def read(self, window: Window) -> Piece:
@@ -50,11 +51,13 @@ class Pair(Scene):
             f"{name} ({when})": mask for when, piece in named for name, mask in piece.causes.items()
         }
         raw = np.concatenate([first.raw, second.raw])
-        return Piece(
-            raw if raw.dtype != np.int32 else raw.astype(np.float32),
-            first.valid & second.valid,
-            causes,
-        )
+        if raw.dtype == np.int32:  # From signed and unsigned 16 bits, which float32 holds too.
+            raw = raw.astype(np.float32)
+        return Piece(raw, first.valid & second.valid, causes)
+
+    def released(self) -> "Pair":
+        """The same pair, holding no pixels."""
+        return replace(self, dates=tuple(replace(date, decoded=None) for date in self.dates))
 
     def close(self) -> None:
         for date in self.dates:

@@ -40,6 +40,10 @@ NOT_MEASUREMENTS = re.compile(
 )
 
 
+# Landsat and Sentinel-2 store no measurement as 0, and their bands end at different pixels.
+ZERO_FILLED = re.compile(r"L[COTEM]0?\d[_\d]|(?:L2A_)?T\d\d[A-Z]{3}_\d{8}T")
+
+
 def band_name(stem: str) -> str | None:
     """B4 for LC08_..._SR_B4 or T32_..._B04_10m."""
     match = BAND_FILE.fullmatch(stem)

@@ -1,5 +1,6 @@
 """Read the bands of one source on any grid."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -45,12 +46,11 @@ class Reader:
             tests = [] if shared is None else [shared]
             if band.dtype.kind == "f" or self._offset is None:
                 tests.append(np.abs(values) < LARGEST_MEASUREMENT)
-            for nodata in {band.nodata, band.also_nodata}:
+            # For a palette picture, the user's value names an entry and not a shade.
+            for nodata in {band.nodata, band.also_nodata} if self._source.colors is None else ():
                 if nodata is not None and not np.isnan(nodata):
                     tests.append(values != _as_stored(nodata, band.dtype))
-            masks.append(
-                None if not tests else tests[0] if len(tests) == 1 else np.logical_and.reduce(tests)
-            )
+            masks.append(reduce(np.logical_and, tests) if tests else None)
         return masks
 
     def close(self) -> None:
@@ -73,7 +73,11 @@ class Reader:
                 entries = dataset.read(1, window=ranges)
                 shown = source.colors.take(np.nan_to_num(entries).astype(int), axis=0, mode="clip")
                 out[:] = shown.transpose(2, 0, 1)[np.subtract(indexes, 1)]
-                return (shown[..., 3] > 0) & ~np.isnan(entries)
+                return (
+                    (shown[..., 3] > 0)
+                    & ~np.isnan(entries)
+                    & (entries != self._bands[0].also_nodata)
+                )
             if len({band.dtype for band in self._bands}) == 1:
                 dataset.read(indexes, out, ranges)
             else:

@@ -1,7 +1,9 @@
 """Draw pixels from all over a scene, without reading all of a large one."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,7 +13,8 @@ from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.parallel import ordered_map
 from quantize.raster.grid import Window
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.piece import Piece
+from quantize.raster.scene import Scene
 
 SAMPLE_PIXELS, SAMPLE_VALUES = 100_000, 5_000_000
 # A scene with fewer values is read whole; of a larger one, this many or this share.
@@ -19,7 +22,7 @@ WHOLE_VALUES, READ_SHARE = 24_000_000, 1 / 14
 FIXED_SIDE = 512
 GOLDEN = (math.sqrt(5) - 1) / 2
 
-# Turns a piece into planes of the same size.
+# Turns a piece into planes of the same size, along any leading axes.
 Planes = Callable[[Piece], Array]
 
 
@@ -51,11 +54,8 @@ class Sampler:
 
     def rows(self, planes: Planes, halo: int = 0) -> Array:
         """A row for each pixel. `planes` sees `halo` more pixels on every side."""
-        parts = list(
-            ordered_map(
-                partial(pick, self.scene, planes, halo, self.stride), self.windows, portable=True
-            )
-        )
+        work = partial(pick, self.scene, planes, halo, self.stride)
+        parts = list(ordered_map(work, self.windows, portable=True))
         return np.concatenate(parts) if parts else np.empty((0, len(self.scene.bands)))
 
 
@@ -63,24 +63,37 @@ def pick(scene: Scene, planes: Planes, halo: int, stride: float, window: Window)
     """One valid pixel of each `stride` in a window."""
     wider = scene.grid.widened(window, halo)
     piece, own = scene.read(wider), window.within(wider)
-    places = np.flatnonzero(piece.valid[own])
-    if stride > 1:
-        rng = np.random.default_rng([window.rows.start, window.columns.start])
-        count = min(len(places), int(len(places) / stride + rng.random()))
-        places = places[
-            ((np.arange(count) + rng.random(count)) * (len(places) / max(count, 1))).astype(int)
-        ]
-    rows, columns = np.divmod(places, window.shape[1])
-    return planes(piece)[:, rows + own.rows.start, columns + own.columns.start].T
+    valid = piece.valid[own]
+    is_full = valid.all()
+    values = planes(piece)[..., *own]
+    if is_full and stride == 1:
+        return values.reshape(-1, valid.size).T
+    places = _one_of_each(stride, int(np.count_nonzero(valid)), window)
+    rows, columns = np.divmod(places if is_full else np.flatnonzero(valid)[places], valid.shape[1])
+    return np.array([values[at][rows, columns] for at in np.ndindex(values.shape[:-2])]).T
+
+
+def _one_of_each(stride: float, total: int, window: Window) -> Array:
+    if stride == 1:
+        return np.arange(total)
+    rng = np.random.default_rng([window.rows.start, window.columns.start])
+    count = min(total, int(total / stride + rng.random()))
+    return ((np.arange(count) + rng.random(count)) * (total / max(count, 1))).astype(int)
 
 
 def stored_planes(piece: Piece) -> Array:
     return piece.raw
 
 
-def require_pixels(rows: Array) -> None:
-    if not len(rows):
-        raise InputError("no pixel holds data in every band; check the nodata values and any mask")
+def nothing_left(scene: Scene) -> InputError:
+    """The error for a scene without a valid pixel. It names what alone removes them all."""
+    with closing(scene):
+        removed = sum((scene.read(window).removed() for window in scene.windows()), Counter[str]())
+    pixels = scene.grid.height * scene.grid.width
+    causes = [name for name, count in removed.items() if count == pixels]
+    if causes and len(causes) < len(scene.bands):
+        return InputError(f"no pixel holds data: all are removed by {', '.join(causes)}")
+    return InputError("no pixel holds data in every band; check the nodata values and any mask")
 
 
 def _valid_count(scene: Scene, window: Window) -> int:

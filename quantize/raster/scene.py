@@ -1,48 +1,35 @@
 """A scene: bands on one grid, read a window at a time from any thread."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from quantize.errors import InputError
 from quantize.kernels.native import Array
-from quantize.parallel import spans
+from quantize.parallel import remote_map, spans
 from quantize.raster.bands import Band, SceneLike, describe_names, list_bands
+from quantize.raster.gdal import decoding_in_parallel
 from quantize.raster.grid import Grid, Window
+from quantize.raster.piece import Piece
+from quantize.raster.products import ZERO_FILLED, band_name
 from quantize.raster.reader import Reader, direct_offset
 from quantize.raster.vectors import Shapes, is_vector_file
 
 WINDOW_SIDE, LEAST_WINDOW_SIDE, WINDOW_VALUES = 512, 128, 1 << 22
+FEWEST_WINDOWS = 4
+# Fitting and mapping go over a scene several times, so up to this size it is decoded only once.
+HELD_BYTES = 64 << 20
 # An untagged border is a run of this many zeros along an edge, from a corner.
 BORDER_RUN = 8
 ZERO_BORDER, MASK = "zero border", "mask"
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    """A window of a scene, as stored."""
-
-    raw: Array  # (bands, rows, columns)
-    valid: Array
-    causes: dict[str, Array]  # where each band or mask holds data, if not everywhere
-
-    def part(self, window: Window) -> "Piece":
-        return self if window.shape == self.valid.shape else self.copied(window)
-
-    def copied(self, window: Window) -> "Piece":
-        causes = {name: mask[window].copy() for name, mask in self.causes.items()}
-        return Piece(self.raw[:, *window].copy(), self.valid[window].copy(), causes)
-
-    def removed(self) -> Counter[str]:
-        return Counter(
-            {name: mask.size - int(np.count_nonzero(mask)) for name, mask in self.causes.items()}
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +41,7 @@ class Scene:
     zero_is_nodata: bool = False
     mask: "Mask | None" = None
     are_classes: bool = False  # so that they are never averaged
+    decoded: Piece | None = field(default=None, repr=False)  # see `held`
     _idle: list[list[Reader]] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
@@ -79,33 +67,40 @@ class Scene:
     def on(self, grid: Grid) -> "Scene":
         if not grid.overlap(self.grid):
             raise InputError(f"they do not overlap: one has {grid}, the other {self.grid}")
-        return replace(self, grid=grid)
+        return self if grid == self.grid else replace(self, grid=grid, decoded=None)
+
+    def held(self) -> "Scene":
+        """The same scene, read from memory if it is small and is to be worked on here."""
+        shape = len(self.bands), *self.grid.whole.shape
+        is_here = self.decoded or all(isinstance(b.source.data, np.ndarray) for b in self.bands)
+        if is_here or remote_map.get() or math.prod(shape) * self._dtype.itemsize > HELD_BYTES:
+            return self
+        with closing(self), decoding_in_parallel():
+            return replace(self, decoded=Piece.of(*self._decode(self.grid.whole)))
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(band.name for band in self.bands)
 
     def with_bands(self, names: Sequence[str]) -> "Scene":
-        return replace(self, bands=tuple(self.bands[self.names.index(name)] for name in names))
+        if tuple(names) == self.names:
+            return self
+        bands = tuple(self.bands[self.names.index(name)] for name in names)
+        return replace(self, bands=bands, decoded=None)
 
-    def with_nodata(self, nodata: float | None, zero_border: bool, notes: list[str]) -> "Scene":
-        """With the user's nodata value, or with zeros as nodata if they form an untagged border."""
-        if nodata is not None:
-            return replace(
-                self, bands=tuple(replace(band, also_nodata=nodata) for band in self.bands)
-            )
+    def without_zero_border(self, notes: list[str]) -> "Scene":
+        """With zeros as nodata if they form an untagged border."""
         is_tagged = any(
             b.nodata is not None or b.source.alpha or b.source.has_mask for b in self.bands
         )
         # In one or two tagged bands, as in an elevation model, zero is a likely value.
-        may_be_fill = (
-            zero_border and self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
-        )
+        may_be_fill = self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
         if not may_be_fill or any(b.nodata == 0 for b in self.bands) or not self._has_zero_corner():
             return self
         notes.append(
             "A border of zeros has no nodata tag, "
-            "so pixels that are zero in every band count as nodata; --keep-zeros turns that off."
+            f"so pixels that are zero in {'any' if self._is_zero_filled else 'every'} band "
+            "count as nodata; --keep-zeros turns that off."
         )
         return replace(self, zero_is_nodata=True)
 
@@ -116,28 +111,31 @@ class Scene:
         return [Window(down, across) for down in rows for across in columns]
 
     def read(self, window: Window) -> Piece:
-        raw = np.empty((len(self.bands), *window.shape), self._dtype)
-        masks = list[Array | None]()
-        with self._readers() as readers:
-            for reader, group in zip(readers, self._groups(), strict=True):
-                masks += reader.read(window, raw[len(masks) : len(masks) + len(group)])
-        causes = {
-            name: mask for name, mask in zip(self.names, masks, strict=True) if mask is not None
-        }
+        if self.decoded:
+            part = self.decoded.copied(window)
+            raw, causes = part.raw, part.causes
+        else:
+            raw, causes = self._decode(window)
         if self.zero_is_nodata:
-            causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
+            causes[ZERO_BORDER] = np.asarray((np.all if self._is_zero_filled else np.any)(raw, 0))
         if self.mask:
             causes[MASK] = self.mask.keeps(window)
-        valid = np.ones(window.shape, bool)
-        for mask in causes.values():
-            valid &= mask
-        return Piece(raw, valid, causes)
+        return Piece.of(raw, causes)
+
+    @property
+    def scales(self) -> Array:
+        return np.array([band.scale for band in self.bands], float)
+
+    @property
+    def offsets(self) -> Array:
+        return np.array([band.offset for band in self.bands], float)
 
     def measurements(self, raw: Array) -> Array:
         """Rows of stored values in the bands' own units."""
-        return raw * [float(band.scale) for band in self.bands] + [
-            band.offset for band in self.bands
-        ]
+        return raw * self.scales + self.offsets
+
+    def as_stored(self, measurements: Array) -> Array:
+        return (measurements - self.offsets) / self.scales
 
     def close(self) -> None:
         while self._idle:
@@ -147,7 +145,7 @@ class Scene:
             self.mask.shape.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_idle": []}
+        return {**vars(self), "decoded": None, "_idle": []}
 
     @cached_property
     def _dtype(self) -> np.dtype[Any]:
@@ -163,8 +161,20 @@ class Scene:
             else np.dtype(np.float64)
         )
 
+    @cached_property
+    def _is_zero_filled(self) -> bool:
+        return all(
+            isinstance(band.source.data, str)
+            and ZERO_FILLED.match(Path(band.source.data).name)
+            and band_name(band.name)
+            and band.dtype.kind == "u"
+            for band in self.bands
+        )
+
     def _window_shape(self, halo: int) -> tuple[int, int]:
-        pixels = min(WINDOW_SIDE**2, max(LEAST_WINDOW_SIDE**2, WINDOW_VALUES // len(self.bands)))
+        shared_out = self.grid.height * self.grid.width // FEWEST_WINDOWS
+        pixels = min(WINDOW_SIDE**2, WINDOW_VALUES // len(self.bands), shared_out)
+        pixels = max(pixels, LEAST_WINDOW_SIDE**2)
         source = self.bands[0].source
         if (
             source.block[0] < LEAST_WINDOW_SIDE
@@ -179,6 +189,16 @@ class Scene:
         if len(self.bands) <= 16:  # A window smaller than a block would decode it again.
             side = max(side, min(max(source.block), 2 * WINDOW_SIDE))
         return side, side
+
+    def _decode(self, window: Window) -> tuple[Array, dict[str, Array]]:
+        """The stored values, and where each band holds data unless that is everywhere."""
+        raw = np.empty((len(self.bands), *window.shape), self._dtype)
+        masks: list[Array | None] = []
+        with self._readers() as readers:
+            for reader, group in zip(readers, self._groups(), strict=True):
+                masks += reader.read(window, raw[len(masks) : len(masks) + len(group)])
+        named = zip(self.names, masks, strict=True)
+        return raw, {name: mask for name, mask in named if mask is not None}
 
     def _groups(self) -> list[list[Band]]:
         return [list(group) for _, group in groupby(self.bands, lambda band: band.source)]
@@ -200,15 +220,13 @@ class Scene:
             (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
             for side in self.grid.whole.shape
         ]
-        try:
+        with closing(self):
             for down, across in np.ndindex(2, 2):
                 piece = self.read(Window(ends[0][down], ends[1][across]))
                 is_zero = ~piece.raw.any(axis=0) & piece.valid
                 if is_zero[-down].all() or is_zero[:, -across].all():
                     return True
-            return False
-        finally:
-            self.close()
+        return False
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,17 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
-import numpy as np
-
-from quantize.kernels.native import Array
+from quantize.errors import require_whole
+from quantize.limits import WINDOW_SIDES
 from quantize.raster.grid import Window
-from quantize.raster.scene import Piece, Scene
+from quantize.raster.piece import Piece
+from quantize.raster.scene import Scene
 
 KEPT_FOR_SLOW_THREADS = 8
+
+
+def checked_window(side: int | None) -> int | None:
+    return None if side is None else require_whole("window", side, *WINDOW_SIDES)
 
 
 class Tiling:
@@ -27,11 +31,8 @@ class Tiling:
         steps = zip(cells[0].shape, scene.grid.whole.shape, strict=True)
         is_moved = halo > 0 and all(step >= 2 * halo or step == whole for step, whole in steps)
         self.windows = [self._moved(cell) for cell in cells] if is_moved else cells
-        self._cells = (
-            {w.ranges(): (n, c) for n, (w, c) in enumerate(zip(self.windows, cells, strict=True))}
-            if is_moved
-            else {}
-        )
+        numbered = enumerate(zip(self.windows, cells, strict=True)) if is_moved else ()
+        self._cells = {window.ranges(): (number, cell) for number, (window, cell) in numbered}
         self.__setstate__({})
 
     def read(self, window: Window) -> tuple[Piece, Window]:
@@ -46,9 +47,8 @@ class Tiling:
         row = [self._margin(number - 1, Window(cell.rows, left), side=1), own]
         corner = self._margin(number - self._across - 1, Window(above, left), side=0)
         top = [corner, self._margin(number - self._across, Window(above, cell.columns), side=0)]
-        return _assembled(
-            [pieces for each in (top, row) if (pieces := list(filter(None, each)))]
-        ), window.within(wider)
+        rows = [[piece for piece in each if piece] for each in (top, row)]
+        return Piece.assembled([each for each in rows if each]), window.within(wider)
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -61,13 +61,12 @@ class Tiling:
         self._lock = threading.Lock()
 
     def _moved(self, cell: Window) -> Window:
-        sides = zip(cell, self.scene.grid.whole.shape, strict=True)
-        return Window(
-            *(
-                slice(max(0, s.start - self._halo), s.stop - self._halo * (s.stop < end))
-                for s, end in sides
-            )
+        halo = self._halo
+        rows, columns = (
+            slice(max(0, side.start - halo), side.stop - halo if side.stop < end else end)
+            for side, end in zip(cell, self.scene.grid.whole.shape, strict=True)
         )
+        return Window(rows, columns)
 
     def _read_cell(self, number: int, cell: Window) -> Piece:
         margins: Future[tuple[Piece, Piece] | None] = Future()
@@ -94,13 +93,3 @@ class Tiling:
         if not (found := margins and margins.result()):
             return self.scene.read(window)
         return found[side].copied(Window(*(slice(-length, None) for length in window.shape)))
-
-
-def _assembled(pieces: list[list[Piece]]) -> Piece:
-    def joined(part: Any) -> Array:
-        return np.block([[part(piece) for piece in row] for row in pieces])
-
-    causes = {
-        name: joined(lambda piece, name=name: piece.causes[name]) for name in pieces[0][0].causes
-    }
-    return Piece(joined(lambda piece: piece.raw), joined(lambda piece: piece.valid), causes)

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from quantize.kernels.native import Array
 from quantize.raster.accuracy import Assessment
 from quantize.raster.change import Change
 from quantize.raster.class_map import ClassMap
@@ -25,7 +24,7 @@ def classification_report(name: str, result: Classification, words: Words) -> Re
         words("Class map"), words, f"{name}: {result.grid.width} × {result.grid.height}"
     )
     report.plot(
-        partial(_maps, result, [(words("Scene"), result.picture)], words),
+        partial(_maps, result, [words("Scene")], words),
         words("The scene and its classes"),
     )
     add_areas(report, result.classes(), result.legend.is_named)
@@ -60,7 +59,7 @@ def tiles_report(
 
 def change_report(names: Sequence[str], result: Change, words: Words) -> Report:
     report = Report(words("Change map"), words, " → ".join(names))
-    dates = list(zip(words.each("First date", "Second date"), result.pictures, strict=True))
+    dates = words.each("First date", "Second date")
     report.plot(partial(_maps, result, dates, words), words("The two dates and what changed"))
     facts = {
         "method": result.method,
@@ -147,7 +146,8 @@ def _names(result: ClassMap, words: Words) -> list[str]:
     return list(result.legend.names if result.legend.is_named else numbered)
 
 
-def _maps(result: ClassMap, scenes: list[tuple[str, Array]], words: Words, figure: Figure) -> None:
+def _maps(result: ClassMap, names: list[str], words: Words, figure: Figure) -> None:
+    scenes = [(name, each.picture()) for name, each in zip(names, result.glimpses, strict=True)]
     picture_grid(figure, [[*scenes, (words("Result"), result.thumbnail())]], extra_height=0.6)
     if len(result.pixels) <= MOST_IN_LEGEND:
         patches = [Patch(facecolor=color, edgecolor="#888888") for color in result.legend.colors]

@@ -14,23 +14,23 @@ from quantize.units import format_area
 MOST_LEGEND_LINES = 40
 
 
-def map_preview(
-    class_map: ClassMap, title: str, scenes: Sequence[tuple[str, Array]]
-) -> Image.Image:
-    """`scenes` are the names and small pictures to show before the map."""
+def map_preview(class_map: ClassMap, title: str, names: Sequence[str]) -> Image.Image:
+    """`names` are those of its scenes."""
     rows = class_map.classes()
     lines = [
         f"{row['name']}: {format_area(row['hectares'], row['pixels'])}, {row['share']:.1%}"
         for row in rows
     ]
-    more = [f"and {len(lines) - MOST_LEGEND_LINES} more"] * (len(lines) > MOST_LEGEND_LINES)
+    if len(lines) > MOST_LEGEND_LINES:
+        lines[MOST_LEGEND_LINES:] = [f"and {len(lines) - MOST_LEGEND_LINES} more"]
     legend = Panel(
         _shown(class_map.thumbnail()),
         title,
-        lines[:MOST_LEGEND_LINES] + more,
+        lines,
         line_colors=class_map.legend.colors[:MOST_LEGEND_LINES],
     )
-    return draw_sheet([*(Panel(_shown(picture), name) for name, picture in scenes), legend])
+    scenes = zip(class_map.glimpses, names, strict=True)
+    return draw_sheet([*(Panel(_shown(each.picture()), name) for each, name in scenes), legend])
 
 
 def _shown(rgba: Array) -> Image.Image:

@@ -1,4 +1,6 @@
 import json
+import os
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -290,3 +292,60 @@ def test_tiles_share_one_model_and_join_up(cli, write, fields, truth):
     run = cli("classify", "tiles", "--tiles", "-k", 3, "-o", "maps", "--skip-existing")
     assert "1 done, 2 skipped" in run.stderr
     assert run.stdout.count("540.00") == 3
+
+
+@pytest.mark.parametrize("side", [100, 700])
+@pytest.mark.parametrize("options", [{"driver": "PNG"}, {"compress": "deflate", "tiled": True}])
+def test_a_cut_off_file_is_refused_when_it_is_decoded_whole(write, side, options):
+    noise = np.random.default_rng(0).integers(256, size=(3, side, side), dtype=np.uint8)
+    path = write("scene.dat", noise, **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match=r"scene\.dat"):
+        classify(path, 3)
+
+
+def test_a_streamed_scene_gives_the_map_of_a_held_one(write, fields, monkeypatch):
+    path = write("scene.tif", np.where(np.eye(120, 150), 0, fields), nodata=0)
+    held = classify(path, 3, smooth=1, window=50)
+    monkeypatch.setattr("quantize.raster.scene.HELD_BYTES", 0)
+    streamed = classify(path, 3, smooth=1, window=50)
+    assert (held.labels == streamed.labels).all()
+    assert held.removed == streamed.removed
+    assert held.pixels.sum() == 120 * 149
+
+
+def test_a_band_without_data_is_named(write, fields):
+    paths = [write(f"B{n}.tif", band * (n != 2), nodata=0) for n, band in enumerate(fields, 1)]
+    with pytest.raises(InputError, match=r"all are removed by B2$"):
+        classify(paths, 3)
+
+
+@pytest.mark.parametrize(
+    ("product", "is_fill"),
+    [("LE07_L1TP_214065_20010101", True), ("T32TQM_20240101T101", True), ("drone", False)],
+)
+def test_ragged_edges_of_a_product_are_nodata(write, fields, product, is_fill):
+    ragged = [np.where(np.arange(150) < 10 + n, 0, band) for n, band in enumerate(fields)]
+    paths = [write(f"{product}_B{n}.tif", band) for n, band in enumerate(ragged, 1)]
+    columns = classify(paths, 3).labels.any(axis=0)
+    assert columns.argmax() == (13 if is_fill else 10)
+
+
+def test_nodata_names_an_entry_of_a_palette(write, truth):
+    path = write("scene.tif", truth)
+    with rasterio.open(path, "r+") as file:
+        file.write_colormap(1, {1: (2, 2, 2), 2: (90, 90, 90), 3: (200, 2, 200)})
+    assert ((classify(path, 2, nodata=2).labels == 0) == (truth == 2)).all()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_can_classify_after_its_parent(write, fields, tmp_path):
+    path = write("scene.tif", np.tile(fields, (5, 5)), compress="deflate", tiled=True)
+    classify(path, 3, output=tmp_path / "parent.tif", jobs=2)
+    options = {"output": tmp_path / "child.tif", "jobs": 2}
+    child = get_context("fork").Process(target=classify, args=(path, 3), kwargs=options)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert (tmp_path / "child.tif").read_bytes() == (tmp_path / "parent.tif").read_bytes()

@@ -1,0 +1,39 @@
+"""Where change begins, among the magnitudes of a difference."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from quantize.cluster.fit import kmeans
+from quantize.raster.differences import Difference
+from quantize.raster.sampling import Sampler
+
+# A change lies at least this many deviations above the magnitudes that noise gives. If hardly any
+# pixels are surely above the noise, only those count.
+NOISE_DEVIATIONS, SURE_DEVIATIONS, HARDLY_ANY = 2.5, 4.0, 0.005
+# All magnitudes this far above the noise count the same, so that the largest do not set the bar.
+CEILING_IN_FLOORS = 3
+LEAST_FLOOR = 0.01
+
+
+def with_threshold(
+    difference: Difference, sampler: Sampler, notes: list[str]
+) -> tuple[Difference, float]:
+    """Split the magnitudes by two-means, but never within the noise."""
+    magnitudes = sampler.rows(difference, difference.halo).clip(0)
+    # The 2/3 power of a noise vector's length is close to normal (Wilson and Hilferty). Its lower
+    # half, which change does not reach, gives the deviation.
+    low, middle = np.quantile(magnitudes ** (2 / 3), [0.16, 0.5])
+    levels = (middle + np.array([NOISE_DEVIATIONS, SURE_DEVIATIONS]) * (middle - low)) ** 1.5
+    least = max(LEAST_FLOOR, NOISE_DEVIATIONS * difference.rounding)
+    floor, sure = np.maximum(levels, least).tolist()
+    difference = replace(difference, ceiling=CEILING_IN_FLOORS * floor)
+    if (magnitudes > sure).mean() < HARDLY_ANY:
+        notes.append(
+            "The dates differ little, so only pixels that stand out from the noise are marked."
+        )
+        return difference, sure
+    if difference.sigma or difference.pattern is not None:  # The ceiling comes before those.
+        magnitudes = sampler.rows(difference, difference.halo)
+    centers = kmeans(np.minimum(magnitudes, difference.ceiling), 2, algorithm="fast", tol=0).centers
+    return difference, max(floor, float(centers.mean()))
