@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from quantize.cluster.automatic import in_standard_order
-from quantize.cluster.fit import kmeans, result_of
+from quantize.cluster.conclude import result_of
+from quantize.cluster.fit import kmeans
 from quantize.cluster.lloyd import Rules, lloyd
 from quantize.cluster.metrics import Cosine, Metric
 from quantize.cluster.points import PointSet
@@ -155,23 +157,21 @@ def score_labelings(
         chosen = draw(masses, SILHOUETTE_POINTS, rng, evenly=True)
     sample = PointSet(metric.embed(rows[chosen]), None, metric.distance)
     sampled = [labels[chosen] for labels in labelings]
-    if metric.name == "kernel":  # Its coordinates for all the rows would not fit in memory.
+    if metric.name == "hamming":  # Categories have no variance.
+        spread = [(np.nan, np.nan)] * len(ks)
+    elif metric.name == "kernel":  # Its coordinates for all the rows would not fit in memory.
         spread = [variance_scores(sample.rows, sample.weights, labels) for labels in sampled]
     else:
         embedded = np.asfortranarray(metric.embed(rows))
-        spread = list(
-            ordered_map(lambda labels: variance_scores(embedded, masses, labels), labelings)
-        )
-    calinski, davies = zip(
-        *([(np.nan, np.nan)] * len(ks) if metric.name == "hamming" else spread), strict=True
-    )
+        spread = list(ordered_map(partial(variance_scores, embedded, masses), labelings))
+    calinski, davies = zip(*spread, strict=True)
     return Sweep(
-        *(
-            tuple(ks),
-            tuple(errors),
-            tuple(silhouettes(sample, sampled, isinstance(metric, Cosine))),
-        ),
-        *(calinski, davies, None if is_whole else SILHOUETTE_POINTS),
+        ks=tuple(ks),
+        sse=tuple(errors),
+        silhouette=tuple(silhouettes(sample, sampled, isinstance(metric, Cosine))),
+        calinski_harabasz=calinski,
+        davies_bouldin=davies,
+        silhouette_sample=None if is_whole else SILHOUETTE_POINTS,
         sample=rng.permutation(sample.rows)[:DENDROGRAM_POINTS],
     )
 

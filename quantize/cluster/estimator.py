@@ -67,16 +67,19 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         init = self.init(rows, k, random_state=random) if callable(self.init) else self.init
         name = init if isinstance(init, str) else None
         shift = require_number("tol", self.tol, 0) / k * rows.var(axis=0, dtype=float).mean()
+        restarts: Any = self.n_init
+        if restarts == "auto":
+            restarts = 10 if name == "random" else None
+        is_seed = isinstance(self.random_state, Integral)
         result = kmeans(
-            *(rows, k, _weights(sample_weight, len(rows)), init),
-            restarts=(10 if name == "random" else None) if self.n_init == "auto" else self.n_init,  # type: ignore[arg-type]
+            rows,
+            k,
+            _weights(sample_weight, len(rows)),
+            init,
+            restarts=restarts,
             max_iter=self.max_iter,
             tol=None if name == "auto" else float(np.sqrt(shift)),
-            seed=int(
-                self.random_state
-                if isinstance(self.random_state, Integral)
-                else random.randint(2**31)
-            ),
+            seed=int(self.random_state if is_seed else random.randint(2**31)),
         )
         # With too few distinct points, centres repeat, as they do in scikit-learn.
         self.cluster_centers_ = np.resize(result.centers, (k, rows.shape[1])).astype(rows.dtype)

@@ -45,15 +45,12 @@ class KernelSpace(Metric):
 
     def embed(self, rows: Array) -> Array:
         """The coordinates, then the length of the part that the landmarks do not span."""
-        spanned = self._similarities(rows) @ self.basis
-        own = (
-            1
-            if self.kernel == "rbf"
-            else (self.gamma * np.square(rows).sum(axis=1) + 1) ** self.degree
-        )
-        return np.column_stack(
-            [spanned, np.sqrt(np.maximum(own - np.square(spanned).sum(axis=1), 0))]
-        )
+        embedded = self._similarities(rows) @ np.pad(self.basis, [(0, 0), (0, 1)])
+        own = 1
+        if self.kernel == "polynomial":
+            own = (self.gamma * np.square(rows).sum(axis=1) + 1) ** self.degree
+        embedded[:, -1] = np.sqrt(np.maximum(own - np.einsum("ij,ij->i", embedded, embedded), 0))
+        return embedded
 
     def update(self, points: PointSet, assignment: Assignment, centers: Array) -> Array:
         return self.admit(assignment.means(centers))

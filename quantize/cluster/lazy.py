@@ -42,30 +42,19 @@ def lazy_kmeans(
         raise InputError(
             f"{len(points)} points need {len(points)} weights, not the shape {np.shape(weights)}"
         )
-    masses = (
-        [None] * points.numblocks[0]
-        if weights is None
-        else da.asarray(weights).rechunk(points.chunks[:1]).to_delayed()
-    )
-    chunks = list(
-        zip(
-            points.to_delayed().ravel(),
-            masses,
-            np.cumsum((0, *points.chunks[0])).tolist(),
-            strict=False,
-        )
-    )
+    blocks = points.to_delayed().ravel()
+    masses = [None] * len(blocks)
+    if weights is not None:
+        masses = da.asarray(weights).rechunk(points.chunks[:1]).to_delayed()
+    offsets = np.cumsum((0, *points.chunks[0][:-1])).tolist()
+    chunks = list(zip(blocks, masses, offsets, strict=True))
 
     def over_chunks(work: Callable[..., Any]) -> tuple[Any, ...]:
         return dask.compute(*(dask.delayed(_on_chunk)(work, *chunk) for chunk in chunks))
 
-    share = max(min(SAMPLE_ROWS, SAMPLE_VALUES // points.shape[1]), SAMPLE_PER_CLUSTER * k) / len(
-        points
-    )
-    rows, sampled = (
-        np.concatenate(parts)
-        for parts in zip(*over_chunks(partial(_sample, share, seed)), strict=True)
-    )
+    wanted = max(min(SAMPLE_ROWS, SAMPLE_VALUES // points.shape[1]), SAMPLE_PER_CLUSTER * k)
+    samples = over_chunks(partial(_sample, wanted / len(points), seed))
+    rows, sampled = map(np.concatenate, zip(*samples, strict=True))
     is_automatic = isinstance(init, str) and init == "auto"
     if isinstance(init, str) and init == "first":
         init = points[:k].compute()
@@ -142,9 +131,8 @@ def _sample(
     if share >= 1:
         return rows, masses
     count = max(1, round(share * len(rows)))
-    return rows[draw(masses, count, np.random.default_rng([seed, offset]), evenly=True)], np.full(
-        count, masses.sum() / count
-    )
+    chosen = draw(masses, count, np.random.default_rng([seed, offset]), evenly=True)
+    return rows[chosen], np.full(count, masses.sum() / count)
 
 
 def _totals(

@@ -78,6 +78,8 @@ class PointSet:
 
     def in_own_precision(self) -> "PointSet":
         """The same points, compared in their own type: float32 is twice as fast as float64."""
+        if self._precision == self.rows.dtype:
+            return self
         twin = copy(self)
         twin._precision = self.rows.dtype
         return twin
@@ -107,15 +109,12 @@ class PointSet:
         labels = np.empty(len(self._weights), np.int32)
         distances = np.empty(len(self._weights))
         centers = centers.astype(self._precision, copy=False)
-        for_each(
-            lambda at: assign_blocks(
-                self._batch(at),
-                _search(centers, self.distance),
-                labels[point_span(at)],
-                distances[point_span(at)],
-            ),
-            self.batches,
-        )
+
+        def measure_batch(at: slice) -> None:
+            found = labels[point_span(at)], distances[point_span(at)]
+            assign_blocks(self._batch(at), _search(centers, self.distance), *found)
+
+        for_each(measure_batch, self.batches)
         return distances[: len(self)]
 
     def refill(self, centers: Array, empty: Array) -> None:
@@ -131,16 +130,23 @@ class PointSet:
         terms = np.abs(steps) if term == ABSOLUTE else np.square(steps)
         return self.weighted_sum((np.minimum(terms, caps) if term == CAPPED else terms).sum(axis=1))
 
-    def subset(self, chosen: Array, weights: Array | None = None) -> "PointSet":
-        """The points at these positions, with their own weights or new ones."""
-        weights = self.weights[chosen] if weights is None else weights
+    def subset(self, chosen: Array) -> "PointSet":
+        """The points at these positions."""
+        weights = self.weights[chosen] if self.is_weighted else None
         return PointSet(self.rows.take(chosen, axis=0), weights, self.distance)
 
     @cached_property
-    def sorted_columns(self) -> list[tuple[Array, Array]]:
-        """Each column's values in order, and their positions."""
-        orders = ordered_map(lambda column: column.argsort().astype(np.uint32), self.rows.T)
-        return [(column[order], order) for column, order in zip(self.rows.T, orders, strict=True)]
+    def sorted_columns(self) -> tuple[Array, Array]:
+        """A row for each column: its values in order, and their positions."""
+        values = self.rows.T.copy()
+        orders = np.empty(values.shape, np.uint32)
+
+        def sort(axis: int) -> None:
+            orders[axis] = values[axis].argsort()
+            values[axis] = values[axis].take(orders[axis])
+
+        for_each(sort, range(len(values)))
+        return values, orders
 
     def weighted_sum(self, values: Array) -> float:
         # Not a dot product: BLAS rounds differently for each number of threads.
@@ -166,6 +172,15 @@ def nearest_centers(rows: Array, centers: Array, distance: Distance = EUCLIDEAN)
 
     for_each(label_batch, spans(len(labels) // BLOCK, _batch_blocks(rows)))
     return labels[: len(rows)]
+
+
+def member_means(rows: Array, weights: Array | None, labels: Array, k: int) -> Array:
+    """Each cluster's mean in any columns; an empty cluster gets the mean of all."""
+    weights = np.ones(len(rows)) if weights is None else weights
+    masses = np.bincount(labels, weights, k)[:, None]
+    sums = np.column_stack([np.bincount(labels, weights * column, k) for column in rows.T])
+    overall = np.tile(sums.sum(axis=0) / masses.sum(), (k, 1))
+    return np.divide(sums, masses, out=overall, where=masses > 0)
 
 
 def padded(values: Array, fill: float) -> Array:

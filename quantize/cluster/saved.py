@@ -14,7 +14,7 @@ from quantize.cluster.kernel_space import KernelSpace
 from quantize.cluster.metrics import Correlation, Cosine, Mahalanobis, Manhattan, Metric
 from quantize.cluster.result import Model
 from quantize.cluster.scaling import Scaling
-from quantize.errors import InputError
+from quantize.errors import InputError, OptionError
 from quantize.files import PathLike, write_bytes
 from quantize.kernels.native import Array
 from quantize.limits import MAX_SIGMA
@@ -61,6 +61,13 @@ class SavedModel:
         if saved.kind != kind:
             raise InputError(f"the model was fitted to a {saved.kind}, not to a {kind}")
         return saved
+
+
+def refuse_fitting(**options: object) -> None:
+    """Raise if an option that decides a model is given beside a saved one."""
+    for name, value in options.items():
+        if value is not None:
+            raise OptionError(f"a saved model has been fitted already, so it takes no {name}")
 
 
 def _read(path: Path) -> SavedModel:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quantize.cluster.fit import member_means
-from quantize.cluster.points import PointSet
+from quantize.cluster.points import PointSet, member_means
 from quantize.kernels.native import Array
 from quantize.kernels.nearest import SQUARED
 from quantize.parallel import ordered_map, spans
@@ -69,6 +68,5 @@ def variance_scores(rows: Array, weights: Array, labels: Array) -> tuple[float, 
     between = masses @ np.square(means - np.average(means, axis=0, weights=masses)).sum(axis=1)
     gaps = np.array([np.linalg.norm(means - mean, axis=1) for mean in means])
     overlaps = (radii[:, None] + radii) / np.where(gaps > 0, gaps, np.inf)
-    return float(between * (masses.sum() - k) / (within * (k - 1))), float(
-        overlaps.max(axis=1).mean()
-    )
+    calinski_harabasz = between * (masses.sum() - k) / (within * (k - 1))
+    return float(calinski_harabasz), float(overlaps.max(axis=1).mean())

@@ -10,8 +10,8 @@ from quantize.choices import STARTS
 from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 
-# Squares and their sums must stay finite.
-LARGEST_VALUE = 1e140
+# Squares and their sums must stay finite, and must not vanish.
+SMALLEST_SIZE, LARGEST_VALUE = 1e-140, 1e140
 # Outside this range, squared distances overflow or vanish in float32.
 FLOAT32_RANGE = 1e-9, 1e15
 
@@ -20,7 +20,7 @@ def is_lazy(points: object) -> bool:
     return hasattr(points, "map_blocks") and hasattr(points, "numblocks")
 
 
-def checked_points(points: ArrayLike, name: str = "points") -> Array:
+def checked_points(points: ArrayLike, name: str = "points", first_column: int = 0) -> Array:
     """Finite rows of float32 or float64. A flat sequence is one column."""
     rows = _numbers(points, name)
     if rows.ndim == 1:
@@ -32,10 +32,17 @@ def checked_points(points: ArrayLike, name: str = "points") -> Array:
     size = max(-float(rows.min()), float(rows.max()))
     if not size <= LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(rows, dtype=np.float64) <= LARGEST_VALUE))[0]
-        raise InputError(f"{name} has {_fault(rows[row, column])} at row {row}, column {column}")
+        place = f"row {row}, column {first_column + column}"
+        raise InputError(f"{name} has {_fault(rows[row, column])} at {place}")
     if not FLOAT32_RANGE[0] <= size <= FLOAT32_RANGE[1]:
         rows = rows.astype(np.float64, copy=False)
     return np.ascontiguousarray(rows)
+
+
+def require_measurable(rows: Array) -> None:
+    """Raise if the squares of all the points would vanish. The first rows mostly settle that."""
+    if np.abs(rows[:64]).max() < SMALLEST_SIZE and 0 < np.abs(rows).max() < SMALLEST_SIZE:
+        raise InputError("points has only values too small to square; scale them up")
 
 
 def checked_weights(weights: ArrayLike | None, count: int) -> Array | None:

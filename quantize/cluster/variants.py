@@ -13,7 +13,9 @@ from quantize.cluster.validate import distinct_points
 from quantize.errors import OptionError, require_number
 from quantize.kernels.native import Array
 
-ANNEALING_TRIALS, ANNEALING_TRIALS_PER_CLUSTER, ANNEALING_BUDGET = 500, 200, 1e10
+ANNEALING_TRIALS, ANNEALING_TRIALS_PER_CLUSTER = 500, 200
+# In arithmetic steps. The number of different swaps grows as the square of k.
+ANNEALING_BUDGET_PER_PAIR, ANNEALING_BUDGETS = 8e6, (5e8, 1e10)
 ISODATA_ROUNDS = 20
 
 
@@ -22,7 +24,8 @@ def annealing(task: Task, temperature: float = 0.2) -> Run:
     temperature = require_number("temperature", temperature, 0, 1e6)
     points, run = task.point_set(), _first_run(task)
     trials = ANNEALING_TRIALS + ANNEALING_TRIALS_PER_CLUSTER * task.k
-    centers = swapped_centers(points, run, trials, ANNEALING_BUDGET, temperature, task.seed)
+    budget = float(np.clip(ANNEALING_BUDGET_PER_PAIR * task.k**2, *ANNEALING_BUDGETS))
+    centers = swapped_centers(points, run, trials, budget, temperature, task.seed)
     run = task.resume(points, run, centers, task.rules)
     return in_standard_order(points, run) if task.is_automatic else run
 
@@ -116,9 +119,8 @@ def _merged(centers: Array, masses: Array, min_distance: float) -> Array:
 
 def _split(centers: Array, spreads: Array, max_spread: float, most: int) -> Array:
     widths = spreads.max(axis=1)
-    wide = np.argsort(-widths, kind="stable")[
-        : min((widths > max_spread).sum(), most - len(centers))
-    ]
+    count = min((widths > max_spread).sum(), most - len(centers))
+    wide = np.argsort(-widths, kind="stable")[:count]
     steps = np.zeros_like(centers)
     steps[wide, spreads[wide].argmax(axis=1)] = widths[wide]
     return np.vstack([centers - steps, (centers + steps)[wide]])

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.fit import kmeans, member_means
+from quantize.cluster.fit import kmeans
 from quantize.cluster.metrics import Cosine
+from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
 from quantize.image.spaces import ColorSpace
 from quantize.kernels.histogram import OPAQUE

@@ -10,8 +10,7 @@ import numpy as np
 
 import quantize
 from quantize.choices import LAB_METRICS, STARTS
-from quantize.cluster.fit import member_means
-from quantize.cluster.points import PointSet
+from quantize.cluster.points import PointSet, member_means
 from quantize.cluster.result import Clustering, Pass
 from quantize.cluster.starts import kmeans_plus_plus
 from quantize.cluster.validate import checked_points

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from quantize.cluster.choose_k import Sweep
-from quantize.cluster.saved import SavedModel
-from quantize.errors import OptionError
+from quantize.cluster.saved import SavedModel, refuse_fitting
 from quantize.files import PathLike
 from quantize.parallel import using_jobs
 from quantize.raster.bands import SceneLike, describe_names
@@ -87,10 +86,8 @@ class Request:
         opening = Opening(
             **{f.name: options.pop(f.name) for f in fields(Opening) if f.name in options}
         )
-        if model is not None and (
-            given := [name for name, v in {"k": k, **options}.items() if v is not None]
-        ):
-            raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
+        if model is not None:
+            refuse_fitting(k=k, **options)
         fitting = Method.of(k, **options) if model is None else SavedModel.load(model, "scene")
         window = checked_window(window)
         classes = (

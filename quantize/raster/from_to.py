@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from quantize.cluster.fit import kmeans, member_means
+from quantize.cluster.fit import kmeans
+from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
 from quantize.csv_text import write_csv
 from quantize.errors import InputError, require_whole

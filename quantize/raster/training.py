@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from quantize.cluster.automatic import LARGE_MIN_GAIN
 from quantize.cluster.choose_k import Sweep, best_of
 from quantize.cluster.chunked import ChunkedPoints, Totals
-from quantize.cluster.fit import member_means
 from quantize.cluster.lloyd import Rules, lloyd
 from quantize.cluster.metrics import principal_axes
+from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
 from quantize.cluster.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.scaling import Scaling
@@ -142,7 +143,9 @@ def _fit(
     is_streamed = method.fit == "all" and size > HELD_VALUES
     if method.fit == "all" and not is_streamed:
         rows = _gather(every, features, Features.__call__, features.halo)
-    result, scores = best_of(rows, method.ks, **options)
+    is_exact = method.fit == "all" or options.keys() & {"init", "algorithm", "tol"}
+    stopping = {} if is_exact else {"min_gain": LARGE_MIN_GAIN}  # A sample is no more exact.
+    result, scores = best_of(rows, method.ks, **stopping | options)
     if result.stop_reason == "few_points":
         notes.append(
             f"The pixels have only {len(result.centers)} distinct values, "

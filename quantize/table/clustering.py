@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from quantize.choices import ANGLES
 from quantize.cluster.categories import Mismatch
-from quantize.cluster.choose_k import sweep
-from quantize.cluster.fit import check_options, kmeans
-from quantize.cluster.saved import SavedModel
+from quantize.cluster.choose_k import best_of
+from quantize.cluster.fit import check_options
+from quantize.cluster.saved import SavedModel, refuse_fitting
 from quantize.cluster.scaling import Scaling
 from quantize.cluster.validate import checked_points
 from quantize.errors import InputError, OptionError
@@ -52,46 +53,34 @@ def cluster_table(
     `scale` is none, standard (the default), range, rank, normal or log. Several k are scored, and
     the suggested one is used. A saved `model` labels the rows instead. `options` go to `kmeans`.
     """
-    fitting = {"k": k, "categorical": categorical, "scale": scale, **options}
-    if model is not None and (
-        given := [name for name, value in fitting.items() if value is not None]
-    ):
-        raise OptionError(f"a saved model has been fitted already, so it takes no {given[0]}")
-    if model is None and k is None:
+    if model is not None:
+        refuse_fitting(k=k, categorical=categorical, scale=scale, **options)
+    elif k is None:
         raise OptionError("give the number of clusters, k, or a saved model")
     metric = check_options(**options)
     saved = None if model is None else SavedModel.load(model, "table")
-    frame = table if hasattr(table, "to_csv") else None
     reader = Columns(sheet_of(table, encoding, sheet, header), decimal)
     notes = list(reader.sheet.notes)
+    clustering = scores = None
     with using_jobs(jobs):
         if saved:
             values = _values_for(saved, reader, columns)
             labels = saved.model.predict(values.points(saved.scaling))
-            clustering = None
-            scores = None
         else:
-            values = _chosen_values(
-                reader, columns, categorical, metric == "hamming", options, notes
-            )
-            scale = scale or ("none" if metric in ("cosine", "correlation") else "standard")
+            values = _chosen_values(reader, columns, categorical, metric, options, notes)
+            scale = scale or ("none" if metric in ANGLES else "standard")
             scaling = Scaling.fitted(scale, values.numbers, values.numeric_names)
-            points = values.points(scaling)
             options = _fitting_options(options, values, scaling, metric)
-            ks: list[int] = np.ravel(np.asarray(k)).tolist()
-            scores = sweep(points, ks, **options) if len(ks) != 1 else None
-            clustering = (
-                scores.results[scores.suggested] if scores else kmeans(points, ks[0], **options)
-            )
+            ks = np.ravel(np.asarray(k)).tolist()
+            clustering, scores = best_of(values.points(scaling), ks, **options)
             labels = clustering.labels
             saved = SavedModel("table", values.names, scaling, clustering.model)
-            if clustering.stop_reason == "few_points":
-                notes.append(
-                    f"There are only {counted(len(clustering.centers), 'distinct row')}, "
-                    "so each is a cluster."
-                )
+    if clustering and clustering.stop_reason == "few_points":
+        rows = counted(len(clustering.centers), "distinct row")
+        notes.append(f"There are only {rows}, so each is a cluster.")
     how = f", {SCALE_NOTES[saved.scaling.kind]}" if values.numeric_names else ""
     notes += [f"Clustered by {', '.join(values.names)}{how}.", *values.describe_left_out()]
+    frame = table if hasattr(table, "to_csv") else None
     return TableClustering(values, labels, saved, clustering, scores, tuple(notes), frame)
 
 
@@ -99,10 +88,11 @@ def _chosen_values(
     reader: Columns,
     columns: ColumnsLike | None,
     categorical: ColumnsLike | None,
-    has_categories: bool,
+    metric: str,
     options: dict[str, Any],
     notes: list[str],
 ) -> Values:
+    has_categories = metric == "hamming"
     is_mixed = options.get("algorithm") == "prototypes"
     if categorical is not None and not is_mixed:
         raise OptionError("the setting categorical belongs to the algorithm prototypes")

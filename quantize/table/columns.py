@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import chain, islice, takewhile
+from functools import cached_property
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
 
+from quantize.cluster.validate import LARGEST_VALUE
 from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 from quantize.parallel import spans
@@ -56,17 +57,11 @@ class Columns:
 
     def find(self, wanted: ColumnsLike) -> list[int]:
         """Positions, from names, numbers from 1, or ranges such as 2-5."""
-        by_name = {name.casefold(): at for at, name in enumerate(self.names)} | {
-            n: at for at, n in enumerate(self.names)
-        }
-        is_one = isinstance(wanted, str) and wanted.strip().casefold() in by_name
-        words = (
-            re.split("[,，]", wanted)
-            if isinstance(wanted, str) and not is_one
-            else [wanted]
-            if is_one
-            else wanted
-        )
+        exact = {name: at for at, name in enumerate(self.names)}
+        by_name = {name.casefold(): at for name, at in exact.items()} | exact
+        words: Sequence[str | int] = wanted
+        if isinstance(wanted, str):  # One name may hold a comma.
+            words = [wanted] if wanted.strip().casefold() in by_name else re.split("[,，]", wanted)
         found: list[int] = []
         for word in words:
             text = str(word).strip()
@@ -100,16 +95,22 @@ class Columns:
                 notes.append(f"Left out as {kind}: {', '.join(self.names[at] for at in places)}.")
         return [at for at in usable if at not in ids]
 
-    def words(self, places: list[int]) -> Array:
-        """Cells without their outer spaces; None where they are missing."""
-        records, word = self.sheet.records, cache(_word)
-        words = np.empty((len(records), len(places)), object)
+    def words(self, places: list[int]) -> tuple[Array, Array]:
+        """Cells without their outer spaces, and for each row whether none is missing."""
+        records = self.sheet.records
+        words = np.empty((len(records), len(places)), object, order="F")
+        is_complete = np.ones(len(records), bool)
         for part in spans(len(records), ROWS_AT_ONCE) if places else ():
-            cells = list(chain.from_iterable(self.sheet.rows(records[part])))
-            width = len(self.names)
+            cells = self.sheet.cells(records[part])
             for column, at in enumerate(places):
-                words[part, column] = list(map(word, cells[at::width]))
-        return words
+                typed = cells[at :: len(self.names)]
+                # Equal words become one object, which saves memory and later comparisons.
+                cleaned = {cell: _word(cell) for cell in set(typed)}
+                found = np.fromiter(map(cleaned.__getitem__, typed), object, len(typed))
+                words[part, column] = found
+                if None in cleaned.values():
+                    is_complete[part] &= found.astype(bool)
+        return words, is_complete
 
     def numbers(self, places: list[int]) -> Array:
         """NaN where a value is missing."""
@@ -152,12 +153,14 @@ class Columns:
         return list(self.sheet.rows(records[: SAMPLED_ROWS // 2] + spread))
 
     def _is_id(self, at: int) -> bool:
-        cells = [bare(row[at]) for row in self._sample if not is_missing(row[at])]
+        typed = [row[at] for row in self._sample]
+        cleaned = {cell: bare(cell) for cell in set(typed) if not is_missing(cell)}
+        cells = [cleaned[cell] for cell in typed if cell in cleaned]
         name = self.sheet.header[at]
         is_named = bool(ID_NAME.search(name)) or (at == 0 and not name)
         if at not in self.numeric:
             return is_named or len(set(cells)) == len(cells) > 5
-        if not all(re.fullmatch(r"[0-9]{1,30}", cell) for cell in cells):
+        if not all(re.fullmatch(r"[0-9]{1,30}", cell) for cell in cleaned.values()):
             return False
         first = [int(cell) for cell in islice(cells, SAMPLED_ROWS // 2)]
         counts_up = len(first) > 4 and first == list(range(first[0], first[0] + len(first)))
@@ -199,7 +202,5 @@ def _word(cell: str) -> str | None:
 
 
 def _read(cell: str, mark: str) -> float | None:
-    if cell.isascii() and cell.removeprefix("-").replace(mark, "", 1).isdigit() and len(cell) < 99:
-        return float(cell.replace(",", "."))
     number = to_number(cell, mark)
-    return None if number is not None and abs(number) > 1e140 else number
+    return None if number is not None and abs(number) > LARGEST_VALUE else number

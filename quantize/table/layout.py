@@ -4,14 +4,15 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from quantize.table.numbers import bare, is_missing, is_number
+from quantize.table.numbers import bare, is_missing, is_number, to_number
 
 SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
 LOOKED_AT = 120
-YEARS = range(1900, 2101)
+YEARS, SHORTEST_WAVELENGTH = range(1900, 2101), 200
 FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?|注|备注|来源|数据来源)\s*[:：])", re.I)
 TOTAL = re.compile(
     r"(grand)?(totals?|sum|summe|gesamt|mean|average|合计|总计|总和|平均[值分数]?|均值)[:：]?", re.I
@@ -72,11 +73,8 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
     if not numeric:
         columns = zip(*(row for row in rows[full[0] + 1 :] if len(row) >= width), strict=False)
         repeats = any(cell in column for cell, column in zip(rows[full[0]], columns, strict=False))
-        return (
-            (full[0], full[0] + 1)
-            if (not repeats if has_header is None else has_header)
-            else (None, full[0])
-        )
+        is_header = not repeats if has_header is None else has_header
+        return (full[0], full[0] + 1) if is_header else (None, full[0])
     whole = next((at for at in full if _filled(rows[at]) >= width), 0)
     if count(whole, True) and not count(whole, False):  # Shorter rows above a header are titles.
         full = [at for at in full if at >= whole]
@@ -113,7 +111,9 @@ def is_total(row: Sequence[str]) -> bool:
 
 
 def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
-    """Years, or the 0, 1, 2 that pandas writes, above columns that hold something else."""
+    """Years, wavelengths, or the 0, 1, 2 that pandas writes, above columns of something else."""
+    below = (to_number(row[c], ".") for row in rows[1:] for c in numeric if c < len(row))
+    least_wavelength = max([SHORTEST_WAVELENGTH, *(2 * value for value in below if value)])
 
     def is_series(row: Sequence[str]) -> bool:
         cells = [
@@ -125,7 +125,9 @@ def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
         is_ordered = sorted(set(numbers)) in (numbers, numbers[::-1])
         are_years = is_ordered and all(n in YEARS for n in numbers)
         has_fractions = any("." in cell for other in rows[1:4] for cell in other)
-        return are_years or (numbers == list(range(len(numbers))) and has_fractions)
+        are_wavelengths = is_ordered and len(numbers) > 2 and min(numbers) >= least_wavelength
+        is_count = numbers == list(range(len(numbers)))
+        return are_years or (has_fractions and (is_count or are_wavelengths))
 
     return is_series(rows[0]) and not any(map(is_series, rows[1:]))
 

@@ -51,13 +51,22 @@ def bare(cell: str) -> str:
     return "-" + text[1:].lstrip() if text.startswith("-") else text
 
 
+def is_plain(cell: str, decimal: str = ".") -> bool:
+    """A quick test for the commonest numbers."""
+    return cell.isascii() and cell.removeprefix("-").replace(decimal, "", 1).isdigit()
+
+
 def is_number(cell: str) -> bool:
+    if is_plain(cell):
+        return True
     text = bare(cell)
     return bool(PATTERNS["."].fullmatch(text) or PATTERNS[","].fullmatch(text))
 
 
 def to_number(cell: str, decimal: str) -> float | None:
     """NaN if it is missing, and None if it is no number with this decimal mark."""
+    if is_plain(cell, decimal):
+        return float(cell.replace(",", "."))
     if is_missing(cell):
         return float("nan")
     if not PATTERNS[decimal].fullmatch(text := bare(cell)):

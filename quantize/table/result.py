@@ -10,9 +10,9 @@ import numpy as np
 
 from quantize.cluster.categories import Mismatch
 from quantize.cluster.choose_k import Sweep, sweep
-from quantize.cluster.fit import member_means
 from quantize.cluster.kernel_space import KernelSpace
 from quantize.cluster.metrics import principal_axes
+from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
 from quantize.cluster.saved import SavedModel
 from quantize.cluster.scaling import Scaling

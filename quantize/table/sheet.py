@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, pairwise
+from itertools import chain, compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,13 @@ class Sheet:
         for row in split_lines(self.records if records is None else records, self.delimiter):
             yield row if len(row) == width else (row + [""] * width)[:width]
 
+    def cells(self, records: Sequence[str]) -> list[str]:
+        """Those of all the rows in one list, which is far quicker where nothing is quoted."""
+        text = self.delimiter.join(records)
+        if self.delimiter == SPACES or '"' in text:
+            return list(chain.from_iterable(self.rows(records)))
+        return text.split(self.delimiter)
+
 
 def sheet_of_text(text: str, has_header: bool | None) -> Sheet:
     if "\0" in text:
@@ -60,7 +67,7 @@ def sheet_of_text(text: str, has_header: bool | None) -> Sheet:
 def sheet_of_records(
     records: list[str], numbers: Array, delimiter: str, has_header: bool | None, stored: Any = None
 ) -> Sheet:
-    is_used = [bool(record.strip(BLANKS)) for record in records]
+    is_used = list(map(bool, map(str.strip, records, repeat(BLANKS))))
     records = list(compress(records, is_used))
     numbers = numbers[np.array(is_used, bool)]
     if not records:
@@ -89,22 +96,14 @@ def sheet_of_records(
         raise InputError("the table has a header but no rows")
     if width > MAX_COLUMNS:
         raise InputError(f"the table has {width:,} columns, above the limit of {MAX_COLUMNS:,}")
-    notes = ["The table has no header, so its columns are numbered."] * (names is None)
+    notes = ["The table has no header, so its columns are numbered."] if names is None else []
     if skipped := start - (names is not None) + len(records) - stop:
         notes.append(f"Skipped {counted(skipped, 'line')} of title or notes.")
-    header = (
-        header + [""] * (width - len(header))
-        if header
-        else [f"column {n + 1}" for n in range(width)]
-    )
-    return Sheet(
-        header,
-        _checked(records[start:stop], numbers[start:stop], delimiter, width),
-        delimiter,
-        numbers[start:stop],
-        notes,
-        stored,
-    )
+    numbered = [f"column {number + 1}" for number in range(width)]
+    header = header + [""] * (width - len(header)) if header else numbered
+    records, numbers = records[start:stop], numbers[start:stop]
+    _even_out(records, numbers, delimiter, width)
+    return Sheet(header, records, delimiter, numbers, notes, stored)
 
 
 def record_of(cells: Sequence[object], delimiter: str = ",") -> str:
@@ -125,26 +124,21 @@ def split_records(lines: list[str], delimiter: str, has_quotes: bool) -> tuple[l
     return records, np.array(ends[:-2]) + 1
 
 
-def _checked(records: list[str], numbers: Array, delimiter: str, width: int) -> list[str]:
-    """Every record with exactly `width` cells. One with more that are filled is an error."""
+def _even_out(records: list[str], numbers: Array, delimiter: str, width: int) -> None:
+    """Give every record exactly `width` cells. One with more that are filled is an error."""
+    is_spaced = delimiter == SPACES
     for at, record in enumerate(records):
-        if delimiter == SPACES or record.count(delimiter) != width - 1 or '"' in record:
-            cells = (
-                record.split()
-                if delimiter == SPACES and '"' not in record
-                else next(split_lines([record], delimiter))
+        if not (is_spaced or '"' in record) and record.count(delimiter) == width - 1:
+            continue
+        is_plain = is_spaced and '"' not in record
+        cells = record.split() if is_plain else next(split_lines([record], delimiter))
+        if len(cells) == width:
+            continue
+        if is_spaced or any(cell.strip() for cell in cells[width:]):
+            is_short = len(cells) < width
+            cause = "is a value missing" if is_short else "does a value hold the delimiter"
+            raise InputError(
+                f"row {numbers[at]} has {len(cells)} cells, "
+                f"but the table has {width} columns; {cause}?"
             )
-            if len(cells) == width:
-                continue
-            if any(cell.strip() for cell in cells[width:]) or delimiter == SPACES:
-                cause = (
-                    "is a value missing?"
-                    if len(cells) < width
-                    else "does a value hold the delimiter?"
-                )
-                raise InputError(
-                    f"row {numbers[at]} has {len(cells)} cells, "
-                    f"but the table has {width} columns; {cause}"
-                )
-            records[at] = record_of((cells + [""] * width)[:width], delimiter)
-    return records
+        records[at] = record_of((cells + [""] * width)[:width], delimiter)

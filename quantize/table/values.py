@@ -1,6 +1,7 @@
 """The chosen columns of a table's complete rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class Values:
     ) -> "Values":
         kinds = np.array(are_words or [False] * len(places), bool)
         numbers = source.numbers(np.compress(~kinds, places).tolist())
-        words = source.words(np.compress(kinds, places).tolist())
-        is_complete = ~np.isnan(numbers).any(axis=1) & (words != None).all(axis=1)  # noqa: E711
+        words, has_words = source.words(np.compress(kinds, places).tolist())
+        is_complete = ~np.isnan(numbers).any(axis=1) & has_words
         is_complete[len(is_complete) - source.total_rows :] = False
         names = tuple(source.names[at] for at in places)
         if not is_complete.any():
@@ -41,8 +42,14 @@ class Values:
             name for name, is_word in zip(self.names, self.are_words, strict=True) if not is_word
         ]
 
-    def points(self, scaling: Scaling) -> Array:
-        return self.joined(scaling.apply(self.numbers), self.words)
+    def points(self, scaling: Scaling) -> Any:
+        """Rows of numbers, or named columns if some hold words."""
+        numbers = scaling.apply(self.numbers)
+        if not self.are_words.any():
+            return numbers
+        kinds = iter(numbers.T), iter(self.words.T)
+        named = zip(self.names, self.are_words.tolist(), strict=True)
+        return {name: next(kinds[is_word]) for name, is_word in named}
 
     def joined(self, numbers: Array, words: Array) -> Array:
         """Columns of both kinds in the table's order."""
@@ -56,9 +63,11 @@ class Values:
         rows = self.source.sheet.row_numbers[~self.is_complete]
         rows = rows[: len(rows) - self.source.total_rows]
         listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
-        notes = [
-            f"{counted(len(rows), 'row')} with a missing value left unlabelled: {listed}."
-        ] * bool(len(rows))
+        notes = []
+        if len(rows):
+            notes.append(
+                f"{counted(len(rows), 'row')} with a missing value left unlabelled: {listed}."
+            )
         if totals := self.source.total_rows:
             notes.append(f"{counted(totals, 'row')} of totals at the end left unlabelled.")
         return notes

@@ -68,6 +68,11 @@ def _safe_records(sheet: Sheet, part: slice, delimiter: str) -> list[str]:
 
 
 def _may_hold_formula(text: str, delimiter: str) -> bool:
+    # Most tables of numbers can be cleared at once: without digits, each minus ends a cell.
+    marks = text.encode(errors="replace").replace(delimiter.encode(), b"\n") + b"\n"
+    marks = marks.translate(None, b"0123456789.,")
+    if not any(sign in marks for sign in b"=@\t+") and marks.count(b"-") == marks.count(b"-\n"):
+        return False
     starts = (match.start() for match in SUSPECT.finditer(text.replace(delimiter, "\n")))
     return any(text[max(0, at - 1) : at] in ("", delimiter, "\n", '"', " ") for at in starts)
 
