@@ -29,10 +29,21 @@ def cut_into_cells(rows: Array, weights: Array | None, k: int) -> tuple[Array, A
 
 def start_from_cells(points: PointSet, means: Array, k: int) -> Array:
     """k centres from the means of many cells."""
-    # One pass turns boxes into round cells, which merge into better clusters.
+    return merged(*_rounded(points, means), k)
+
+
+def pooled(points: PointSet, k: int) -> tuple[Array, Array]:
+    """The means and weights of many cells, which stand in for the points."""
+    means = cut_into_cells(points.rows, points.weights, k)[1]
+    rough = points.in_own_precision()
+    return _rounded(rough, _rounded(rough, means)[0])
+
+
+def _rounded(points: PointSet, means: Array) -> tuple[Array, Array]:
+    """One pass turns boxes into round cells, which merge into better clusters."""
     assignment = points.assign(means)
     used = assignment.masses > 0
-    return merged(assignment.means(means)[used], assignment.masses[used], k)
+    return assignment.means(means)[used], assignment.masses[used]
 
 
 def merged(means: Array, masses: Array, k: int) -> Array:

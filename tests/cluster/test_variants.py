@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -253,3 +254,35 @@ def test_the_curve_never_rises_even_from_poor_starts():
 
 def test_a_sampled_silhouette_says_so():
     assert "sample of 5,000" in str(sweep(blobs(0, 6000, 2), [2, 3]))
+
+
+def test_the_search_on_wide_points_groups_blobs_better_than_the_quick_passes():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(48, 40))[rng.integers(48, size=20_000)]
+    points += rng.normal(size=points.shape)
+    points[:5] += 300
+    result = kmeans(points, 10)
+    assert result.sse < kmeans(points, 10, algorithm="fast").sse
+    assert result.sizes[result.labels[0]] == 5
+
+
+@pytest.mark.parametrize("algorithm", ["medians", "modes"])
+def test_starts_tried_on_a_sample_end_on_all_the_points(algorithm):
+    points = np.repeat([[0, 0], [9, 9], [50, 50]], [15_000, 15_000, 1], axis=0)
+    result = kmeans(points, 3, algorithm=algorithm)
+    assert (result.sse, sorted(result.sizes)) == (0, [1, 15_000, 15_000])
+
+
+def test_categories_may_be_the_columns_of_a_frame():
+    frame = pd.DataFrame({"age": [20, 22, 60], "pet": pd.array(["cat", "cat", "dog"], "string")})
+    result = kmeans(frame, 2, algorithm="prototypes")
+    assert result.centers.tolist() == [[21, "cat"], [60, "dog"]]
+    frame.loc[1, "pet"] = pd.NA
+    with pytest.raises(InputError, match="missing category at row 1"):
+        kmeans(frame, 2, algorithm="prototypes")
+
+
+def test_points_too_small_to_square_are_refused():
+    with pytest.raises(InputError, match="too small"):
+        kmeans(np.arange(9) * 1e-170, 2)
+    assert kmeans([0, 1e-170, 5], 2).sizes.tolist() == [2, 1]
