@@ -34,6 +34,11 @@ COPY_BITS, BITS_PER_COPIED = np.float32(4), np.float32(0.15)
 PESSIMISM = 1.1
 # A copy is given up once it is behind the best step by the price of starting another.
 PATIENCE = np.float32(16)
+# In even areas such as skies, making up for the row above would draw level lines. There, only this
+# share of it is done, and a chequerboard of this strength mixes the colours, which deflates well.
+EVEN_CARRY, CHEQUER = np.float32(0.35), np.float32(3.6)
+# Errors show more there, by this many times the dithering.
+EVEN_EMPHASIS = np.float32(2)
 
 
 class Strip(NamedTuple):
@@ -124,6 +129,33 @@ def _literal_costs(strip: Strip, book: Codebook, row: Row, y: int, x: int) -> La
 
 
 @helper
+def _is_even(nearest: Array, x: int) -> bool:
+    """Whether two of four pixels around x have the same nearest colour as it."""
+    own, alike = nearest[uint32(x)], 0
+    for other in (x - 3, x - 1, x + 1, x + 3):
+        alike += nearest[uint32(min(max(other, 0), len(nearest) - 1))] == own
+    return alike >= 2
+
+
+@helper
+def _aim_at_chequer(
+    strip: Strip, book: Codebook, row: Row, y: int, x: int, settings: Settings
+) -> None:
+    """Move every other target towards its nearest colour, and the rest away from it."""
+    at, limit = uint32(x), float32(settings.most_carried)
+    point, color = strip.points[uint32(y * strip.indices.shape[1] + x)], strip.nearest[y, at]
+    dither = strip.dither[y // CELL, at // uint32(CELL)]
+    carry = dither * EVEN_CARRY
+    # The lighter squares keep their places where the nearest colour changes.
+    is_lighter = point[0] + carry * row.carried[0, at] > book.colors[0, color]
+    push = min(dither * CHEQUER, float32(2)) * float32(((x + y + is_lighter) & 1) - 0.5)
+    for axis in range(3):
+        aim = point[axis] + carry * row.carried[axis, at]
+        row.wanted[axis, at] = aim + push * min(max(aim - book.colors[axis, color], -limit), limit)
+    row.wanted[WEIGHT, at] *= float32(1) + EVEN_EMPHASIS * dither
+
+
+@helper
 def _aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> None:
     """Set each pixel's target: its own colour, moved to make up for the error above it."""
     width, channels = strip.indices.shape[1], strip.points.shape[1]
@@ -134,6 +166,8 @@ def _aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings)
         for axis in range(3):
             wanted[axis, x] = points[x, axis] + dither * row.carried[axis, x]
         wanted[WEIGHT, x] = weight
+        if not settings.across and _is_even(strip.nearest[y], x):
+            _aim_at_chequer(strip, book, row, y, x, settings)
         if channels == 4:
             wanted[3, x] = points[x, 3]
             wanted[ALPHA_WEIGHT, x] = FORBIDDING if points[x, 3] >= settings.opaque else weight
