@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from quantize.image.palette_files import Palette
     from quantize.image.segmentation import segment
     from quantize.image.segmented import Segmentation
-    from quantize.raster.accuracy import Assessment, assess
+    from quantize.raster.accuracy import assess
+    from quantize.raster.assessment import Assessment
     from quantize.raster.change import Change, detect_change
     from quantize.raster.classification import classify
     from quantize.raster.mapping import Classification
@@ -64,7 +65,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Assessment": "raster.accuracy",
+    "Assessment": "raster.assessment",
     "Change": "raster.change",
     "Classification": "raster.mapping",
     "Clustering": "cluster.result",

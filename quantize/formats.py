@@ -32,10 +32,11 @@ def format_of(path: PathLike) -> str:
     return WRITABLE[suffix]
 
 
-def suffix_for_frames(source: Path, frames: int) -> str:
+def default_suffix(source: Path, file_format: str | None, frames: int) -> str:
     """The default output: PNG, but an animation or a file of pages keeps its own format."""
-    keeps_own = frames > 1 and WRITABLE.get(source.suffix.lower()) in ("gif", "webp", "tiff")
-    return source.suffix if keeps_own else ".png"
+    own = WRITABLE.get(source.suffix.lower())
+    is_true = own == (file_format or "").lower()
+    return source.suffix if frames > 1 and is_true and own in ("gif", "webp", "tiff") else ".png"
 
 
 def check_output_format(output_file: Path | None, suffix: str | None) -> None:

@@ -89,6 +89,12 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def with_halo(span: slice, halo: int, length: int) -> tuple[slice, slice]:
+    """A span widened at both ends within `range(length)`, and its own place in that."""
+    start = max(0, span.start - halo)
+    return slice(start, min(length, span.stop + halo)), slice(span.start - start, span.stop - start)
+
+
 def _threaded_map(
     function: Callable[[Item], Result], items: Iterable[Item], cores: _Cores, threads: int
 ) -> Iterator[Result]:

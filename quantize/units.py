@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 
 from quantize.errors import OptionError, require_whole
+from quantize.phrases import phrase
 
 SIZE = re.compile(r"\s*(\d{1,15}(?:\.\d{1,9})?|\.\d{1,9})\s*(?:([kmg])(i)?)?b?\s*", re.I)
 
@@ -29,7 +30,7 @@ def format_bytes(size: float) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """For example "1 pass" or "2 passes"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return phrase("{count:,} " + (noun if number == 1 else plural or f"{noun}s"), count=number)
 
 
 def format_area(hectares: float | None, pixels: int) -> str:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +13,9 @@ from quantize.cli.console import Console
 from quantize.errors import InputError, require_choice
 from quantize.formats import PLOT_FORMATS, TABLE_SUFFIXES
 from quantize.limits import MAX_CLASSES
+
+if TYPE_CHECKING:
+    from quantize.table.result import TableClustering
 
 SHOWN_COLUMNS = 8
 
@@ -64,57 +67,24 @@ def cluster(
       quantize cluster survey.xlsx -k 2..10 --algorithm prototypes
       quantize cluster new.csv --model segments.json
     """
-    from quantize.report.words import Words
     from quantize.table.clustering import cluster_table
 
     path = _output_path(Path(table), output)
-    plots = [] if plot is None else [Path(plot or path.with_suffix(".png"))]
-    if plots:
-        require_choice("the plot's suffix", plots[0].suffix[1:].lower(), PLOT_FORMATS)
-        plots += [plots[0].with_stem(f"{plots[0].stem}-k")] * (len(given["k"] or ()) > 1)
+    plots = [] if plot is None else _plot_paths(plot or path.with_suffix(".png"), given["k"])
     Existing(overwrite).is_done([path, *plots, save_model], [table, given["model"]])
     try:
         result = cluster_table(table, **options.given(given))
     except InputError as error:
         raise InputError(f"{table}: {error}") from error
     console.notes(result.notes)
-    words, clusters = Words(), result.clusters()
     if plots:
-        from quantize.report.charts import clusters_figure, sweep_figure
-        from quantize.report.plotting import save_figure
-
-        legend = [f"{each['cluster']} ({each['size']:,})" for each in clusters]
-        save_figure(partial(clusters_figure, view=result.view(), legend=legend), plots[0])
-        if result.sweep:
-            save_figure(
-                partial(sweep_figure, sweep=result.sweep, words=Words(console.language)), plots[1]
-            )
+        _save_plots(result, plots, console.language)
     result.save(path)
     if save_model:
         result.model.save(save_model)
-    record: Record = {
-        "input": table,
-        "status": "done",
-        "output": str(path),
-        "columns": result.columns,
-    }
-    record |= {
-        "scale": result.model.scaling.kind,
-        "rows": len(result.labels),
-        "unlabelled": int((result.labels < 0).sum()),
-    }
-    if run := result.clustering:
-        record |= {"sse": run.sse, "passes": run.n_iter, "stop_reason": run.stop_reason}
-    record |= {"clusters": clusters, "notes": result.notes}
-    console.record(record | ({"sweep": result.sweep.to_dict()} if result.sweep else {}))
+    console.record({"input": table, "status": "done", "output": str(path), **_figures(result)})
     console.lines(str(result.sweep or "").splitlines())
-    names = result.columns[:SHOWN_COLUMNS]
-    console.table(
-        [
-            ["cluster", "size", *names, "marked by"],
-            *(_row(each, names, words.marks(each["marks"])) for each in clusters),
-        ]
-    )
+    console.table(_summary(result))
     console.wrote(path, *plots, save_model)
     if console.report_path:
         from quantize.report.tables import table_report
@@ -132,13 +102,47 @@ def _output_path(table: Path, output: str | None) -> Path:
     return Path(output or table.parent, f"{table.stem}-clusters{suffix}")
 
 
-def _row(cluster: Record, names: tuple[str, ...], marks: str) -> list[object]:
-    center = ((cluster["center"] or {}).get(name) for name in names)
-    shown = [f"{value:.6g}" if isinstance(value, float) else value for value in center]
-    remark = "; tiny, so likely outliers" * cluster["likely_outliers"]
-    return [
-        cluster["cluster"],
-        f"{cluster['size']:,}",
-        *shown,
-        marks + remark if cluster["size"] else "no rows",
-    ]
+def _plot_paths(plot: str | Path, ks: tuple[int, ...] | None) -> list[Path]:
+    """For the clusters, and for the scores if there are several k."""
+    path = Path(plot)
+    require_choice("the plot's suffix", path.suffix[1:].lower(), PLOT_FORMATS)
+    return [path, path.with_stem(f"{path.stem}-k")] if ks and len(ks) > 1 else [path]
+
+
+def _save_plots(result: "TableClustering", paths: list[Path], language: str) -> None:
+    from quantize.report.charts import sweep_figure
+    from quantize.report.plotting import save_figure
+    from quantize.report.tables import clusters_drawing
+    from quantize.report.words import Words
+
+    save_figure(clusters_drawing(result), paths[0])
+    if result.sweep:
+        save_figure(partial(sweep_figure, sweep=result.sweep, words=Words(language)), paths[1])
+
+
+def _figures(result: "TableClustering") -> Record:
+    record: Record = {
+        "columns": result.columns,
+        "scale": result.model.scaling.kind,
+        "rows": len(result.labels),
+        "unlabelled": int((result.labels < 0).sum()),
+    }
+    if run := result.clustering:
+        record |= {"sse": run.sse, "passes": run.n_iter, "stop_reason": run.stop_reason}
+    record |= {"clusters": result.clusters(), "notes": result.notes}
+    return record | {"sweep": result.sweep.to_dict()} if result.sweep else record
+
+
+def _summary(result: "TableClustering") -> list[list[Any]]:
+    from quantize.report.words import Words
+
+    names = result.columns[:SHOWN_COLUMNS]
+    rows: list[list[Any]] = [["cluster", "size", *names, "marked by"]]
+    for each in result.clusters():
+        center = ((each["center"] or {}).get(name) for name in names)
+        shown = [f"{value:.6g}" if isinstance(value, float) else value for value in center]
+        marks = Words().marks(each["marks"]) if each["size"] else "no rows"
+        if each["likely_outliers"]:
+            marks += "; tiny, so likely outliers"
+        rows.append([each["cluster"], f"{each['size']:,}", *shown, marks])
+    return rows

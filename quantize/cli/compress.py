@@ -14,7 +14,7 @@ from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.errors import InputError, OptionError
 from quantize.files import write_bytes
-from quantize.formats import PALETTE_FORMATS, palette_format, suffix_for_frames
+from quantize.formats import PALETTE_FORMATS, default_suffix, palette_format
 from quantize.limits import DEFAULT_QUALITY
 from quantize.units import counted, format_bytes
 
@@ -132,17 +132,18 @@ def _compress_stream(
     try:
         picture = read_picture(original, job.max_pixels, job.keep_metadata)
         own = Path(f"picture.{picture.file_format}".lower())
-        suffix = f".{named}" if named else suffix_for_frames(own, len(picture.frames))
-        outcome = job.decide(original, picture, suffix, is_named=bool(named))
+        usual = default_suffix(own, picture.file_format, len(picture.frames))
+        outcome = job.decide(
+            original, picture, f".{named}" if named else usual, is_named=bool(named)
+        )
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     if path:
         write_bytes(path, outcome.content)
     else:
         click.echo(outcome.content, nl=False)
-    record = {"input": source, "status": "done", "output": output} | describe_outcome(
-        original, outcome
-    )
+    record = {"input": source, "status": "done", "output": output}
+    record |= describe_outcome(original, outcome)
     console.record(record)
     console.note(next(_describe(record)))
 

@@ -9,9 +9,18 @@ import numpy as np
 from quantize.choices import SCALINGS
 from quantize.errors import InputError, require_choice
 from quantize.kernels.native import Array
+from quantize.phrases import phrase
 
 # Ranks are exact up to this many distinct values in a column, and interpolated beyond.
 MOST_KNOTS = 4000
+DESCRIPTIONS = {
+    "none": phrase("unscaled"),
+    "standard": phrase("each standardised"),
+    "range": phrase("each scaled to 0..1"),
+    "rank": phrase("as percentile ranks"),
+    "normal": phrase("as Tukey's normal scores"),
+    "log": phrase("as logarithms"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +52,9 @@ class Scaling:
             [_rank_curve(column, kind) for column in rows.T] if kind in ("rank", "normal") else []
         )
         return cls(kind, offsets, np.where(spreads > 0, spreads, 1), curves)
+
+    def describe(self) -> str:
+        return DESCRIPTIONS[self.kind]
 
     def apply(self, rows: Array) -> Array:
         if self.curves:

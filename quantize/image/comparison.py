@@ -96,10 +96,12 @@ def compare(
 
 def original_panel(picture: Picture, name: str, size: int | None) -> Panel:
     count, height, width = picture.frames.shape[:3]
-    facts = [f"{width} × {height}"] + [f"first of {count} frames"] * (count > 1)
-    return Panel(
-        preview(picture), name, [", ".join(facts + [format_bytes(size or 0)] * bool(size))]
-    )
+    facts = [f"{width} × {height}"]
+    if count > 1:
+        facts.append(f"first of {count} frames")
+    if size:
+        facts.append(format_bytes(size))
+    return Panel(preview(picture), name, [", ".join(facts)])
 
 
 def describe_error(mse: float) -> str:

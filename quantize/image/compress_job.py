@@ -11,7 +11,7 @@ from quantize.batch.plan import Naming, Target
 from quantize.batch.run import Record
 from quantize.errors import InputError, OptionError, require_choice
 from quantize.files import write_bytes
-from quantize.formats import PALETTE_FORMATS, WRITABLE, suffix_for_frames
+from quantize.formats import PALETTE_FORMATS, WRITABLE, default_suffix
 from quantize.image.comparison import describe_error, original_panel
 from quantize.image.compression import Compressor, Recipe
 from quantize.image.location import without_location
@@ -81,7 +81,7 @@ class CompressJob:
 
     @property
     def naming(self) -> Naming:
-        tags = ("", "-compare")[: 1 + self.compare]
+        tags = ("", "-compare") if self.compare else ("",)
         if self.in_place:
             return Naming(tags=tags, writes_beside=False)
         return Naming(self.suffix or ".png", "-compressed", tags)
@@ -91,7 +91,7 @@ class CompressJob:
             return []
         named = target.named_suffix or self.suffix
         suffixes = [named] if named else [".png", target.source.suffix]
-        sheets = [[target.path("-compare", ".png")]] * self.compare
+        sheets = [[target.path("-compare", ".png")]] if self.compare else []
         return [[target.path("", suffix) for suffix in suffixes], *sheets]
 
     def __call__(self, target: Target) -> Record:
@@ -102,17 +102,12 @@ class CompressJob:
         picture = read_picture(original or source, self.max_pixels, self.keep_metadata)
         original = original or source.read_bytes()
         named = target.named_suffix or self.suffix
-        suffix = (
-            source.suffix
-            if self.in_place
-            else named or suffix_for_frames(source, len(picture.frames))
-        )
-        outcome = self.decide(original, picture, suffix, is_named=bool(named))
-        path = (
-            source
-            if self.in_place
-            else target.path("", suffix if outcome.result else named or source.suffix)
-        )
+        if self.in_place:
+            outcome, path = self.decide(original, picture, source.suffix, is_named=False), source
+        else:
+            suffix = named or default_suffix(source, picture.file_format, len(picture.frames))
+            outcome = self.decide(original, picture, suffix, is_named=bool(named))
+            path = target.path("", suffix if outcome.result else named or source.suffix)
         record = {"output": str(path), **describe_outcome(original, outcome)}
         if self.compare and outcome.result:
             sheet = target.path("-compare", ".png")
@@ -136,14 +131,13 @@ class CompressJob:
                 without_location(original) if is_wiped else original, picture, None, reason
             )
 
+        is_free = may_keep and (self.in_place or not self.colors_named)
         if obstacle := self._obstacle(picture, file_format, is_same_format):
-            if may_keep and (self.in_place or not self.colors_named):
+            if is_free:
                 return kept(obstacle)
             raise InputError(obstacle)
-        is_free = may_keep and (self.in_place or not self.colors_named)
-        if is_free and (estimate := self._estimate(picture, file_format)) > HOPELESS * len(
-            original
-        ):
+        estimate = self._estimate(picture, file_format) if is_free else 0
+        if estimate > HOPELESS * len(original):
             return kept(f"as {file_format.upper()} it would take about {format_bytes(estimate)}")
         # If the original fits the size, so does whatever is smaller.
         recipe = replace(self.recipe, max_size=None) if is_free else self.recipe

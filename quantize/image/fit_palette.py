@@ -40,7 +40,7 @@ def fit_palette(
 
     opaque_weight = np.bincount(labels, weights * is_opaque, count)
     opaque_share = opaque_weight / np.maximum(clustering.sizes, np.finfo(float).tiny)
-    centers[:, 3] += _alpha_gap(space) * (1 - opaque_share)
+    centers[:, 3] += space.half_range * (1 - opaque_share)
     palette = space.colors(centers)
     # Only with Euclidean distance can an opaque pixel be sent to another, opaque, centre.
     palette[opaque_share > (0.5 if metric.name == "euclidean" else 0), 3] = OPAQUE
@@ -71,9 +71,5 @@ def _separated_points(colors: Array, space: ColorSpace) -> Array:
     """Points with a gap between opaque and translucent, so that few clusters hold both."""
     points = space.points(colors)
     if colors.shape[1] == 4:
-        points[colors[:, 3] < OPAQUE, 3] -= _alpha_gap(space)
+        points[colors[:, 3] < OPAQUE, 3] -= space.half_range
     return points
-
-
-def _alpha_gap(space: ColorSpace) -> float:
-    return space.half_range

@@ -40,11 +40,10 @@ def encode_gif(palette: Array, frames: Array, display: Display) -> bytes:
         # Drawing cannot make a pixel transparent again; only clearing the frame before can.
         must_clear = clear is not None and bool(((following == clear) & (frame != clear)).any())
         patch = changed_patch(frame, None if must_clear else before)
+        delay = round(animation.delays[number], -1) if animation else 0
         options = {
             "offset": (patch.left, patch.top),
-            "duration": min(round(animation.delays[number], -1), 10 * MAX_FIELD)
-            if animation
-            else 0,
+            "duration": min(delay, 10 * MAX_FIELD),
             "disposal": CLEAR if must_clear else KEEP if animation else 0,
         }
         choices = [(patch.indices, clear)]

@@ -8,7 +8,7 @@ from quantize.errors import OptionError
 from quantize.files import PathLike, write_bytes
 from quantize.formats import format_of
 from quantize.image.encode import encode, pillow_image
-from quantize.image.picture import Display
+from quantize.image.picture import Display, describe_size
 from quantize.kernels.native import Array
 
 
@@ -57,8 +57,7 @@ class IndexedImage:
         write_bytes(path, self.to_bytes(format_of(path)))
 
     def __repr__(self) -> str:
-        count, height, width = self.frames.shape
-        size = f"{width} x {height}" + (f" x {count} frames" if count > 1 else "")
+        size = describe_size(*self.frames.shape)
         return f"<{type(self).__name__} {size}, {len(self.palette)} colours, MSE {self.mse:.2f}>"
 
     def _repr_png_(self) -> bytes:

@@ -7,7 +7,7 @@ from quantize.errors import InputError, require_whole
 from quantize.image.fit_palette import fit_palette, with_channels
 from quantize.image.histogram import Histogram, exact_histogram, histogram_for
 from quantize.image.palette_files import Palette
-from quantize.image.picture import Picture
+from quantize.image.picture import Picture, whole_pixels
 from quantize.image.read import ImageLike, read_picture
 from quantize.image.repaint import nearest_indices, tally
 from quantize.image.spaces import SPACES
@@ -59,7 +59,7 @@ def _visible(pixels: Array) -> Array:
 def _interior_colors(picture: Picture, k: int) -> Histogram | None:
     """A graphic's colours without the blends along its edges; None for a photo."""
     step = max(1, len(picture.pixels) // INTERIOR_PIXELS)
-    whole = picture.frames.view(f"V{picture.frames.shape[3]}")[..., 0]
+    whole = whole_pixels(picture.frames)
     here = whole[:, :-1:step, :-1]
     is_interior = (here == whole[:, 1::step, :-1]) & (here == whole[:, :-1:step, 1:])
     pixels = here[is_interior][:, None].view(np.uint8)

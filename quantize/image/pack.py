@@ -11,7 +11,7 @@ from quantize.image.indexed import IndexedImage
 from quantize.image.png import Coding
 from quantize.kernels.native import Array
 
-# The longest search of deflate's quick method pays where there are long runs, and is cheap there.
+# A longer search for copies pays where there are long runs, and is cheap there.
 FLAT_SHARE, FLAT_LEVEL = 0.3, 9
 TRIAL_BANDS, TRIAL_PIXELS, TRIAL_LEVEL = 4, 1 << 17, 4
 
@@ -39,7 +39,7 @@ def packed(
 ) -> Compressed:
     """The result depends only on the pixels, so packing a packed picture gives the same bytes."""
     is_png = file_format == "png"
-    is_flat = is_png and image.counts.max() > FLAT_SHARE * image.frames.size
+    is_flat = image.counts.max() > FLAT_SHARE * image.frames.size
     coding = Coding(FLAT_LEVEL if is_flat and Coding.level < level < FLAT_LEVEL else level)
     plain = image if keep_order else _reordered(image, -image.counts)
     trials = [(plain, coding)]

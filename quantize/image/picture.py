@@ -35,6 +35,15 @@ class Display:
     tags: Tags = Tags()
 
 
+def describe_size(frames: int, height: int, width: int) -> str:
+    return f"{width} x {height}" + (f" x {frames} frames" if frames > 1 else "")
+
+
+def whole_pixels(frames: Array) -> Array:
+    """A view with one item for each pixel, which is several times quicker to copy or compare."""
+    return frames.view(f"V{frames.shape[-1]}")[..., 0]
+
+
 def visible_pixels(frame: Array) -> Array:
     """Where a frame is not fully transparent."""
     return frame[..., 3] > 0 if frame.shape[2] == 4 else np.ones(frame.shape[:2], bool)

@@ -45,7 +45,10 @@ def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) 
             palette = np.pad(opaque, [(0, 1), (0, 0)])  # Lets frames skip what does not change.
         alphas = palette[:, 3:].tobytes().rstrip(b"\xff")
         kind = PALETTE
-        tables = [chunk(b"PLTE", palette[:, :3].tobytes()), chunk(b"tRNS", alphas) * bool(alphas)]
+        tables = [
+            chunk(b"PLTE", palette[:, :3].tobytes()),
+            chunk(b"tRNS", alphas) if alphas else b"",
+        ]
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
     parts = [SIGNATURE, header, *_display_chunks(display), *tables]
     if display.animation:
@@ -147,7 +150,7 @@ def _display_chunks(display: Display) -> Iterator[bytes]:
         yield chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
     if display.tags.exif:
         yield chunk(b"eXIf", display.tags.exif)
-    xmp = [("XML:com.adobe.xmp", display.tags.xmp)] * bool(display.tags.xmp)
+    xmp = [("XML:com.adobe.xmp", display.tags.xmp)] if display.tags.xmp else []
     for keyword, text in [*display.tags.texts, *xmp]:
         yield chunk(b"iTXt", keyword.encode("latin-1") + bytes(5) + text)
 

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.image.picture import Picture
+from quantize.image.picture import Picture, describe_size
 from quantize.image.spaces import SPACES
 from quantize.kernels.native import Array
-from quantize.parallel import ordered_map, spans
+from quantize.parallel import ordered_map, spans, with_halo
 
 SSIM_WINDOW = 7
 STRIP_PIXELS = 1 << 17
@@ -38,7 +39,8 @@ def error_figures(mse: float) -> dict[str, float | None]:
 def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
     """The figures over all frames, and the first frame's colour difference at each pixel."""
     if original.frames.shape[:3] != result.frames.shape[:3]:
-        raise InputError(f"it is {_size(result)}, but the original is {_size(original)}")
+        found, wanted = (describe_size(*each.frames.shape[:3]) for each in (result, original))
+        raise InputError(f"it is {found}, but the original is {wanted}")
     count, height, width = original.frames.shape[:3]
     backgrounds = (0, 255) if original.has_alpha or result.has_alpha else (0,)
     halo = SSIM_WINDOW // 2
@@ -46,8 +48,7 @@ def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
 
     def measure_strip(place: tuple[int, slice]) -> Array:
         frame, rows = place
-        wider = slice(max(0, rows.start - halo), min(height, rows.stop + halo))
-        own = slice(rows.start - wider.start, rows.stop - wider.start)
+        wider, own = with_halo(rows, halo, height)
         shown = [p.display.profile.to_srgb(p.frames[frame, wider]) for p in (original, result)]
         sums = np.zeros(3)
         delta_e: Array = np.zeros((1, 1), np.float32)
@@ -61,15 +62,12 @@ def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
         return np.array([*sums[:2] / len(backgrounds), delta_e.sum(dtype=float), delta_e.max()])
 
     strips = spans(height, max(32, STRIP_PIXELS // width))
-    parts = np.array(
-        list(ordered_map(measure_strip, [(f, s) for f in range(count) for s in strips]))
-    )
+    parts = np.array(list(ordered_map(measure_strip, product(range(count), strips))))
     mse, _, delta_e = parts[:, :3].sum(axis=0) / (count * height * width)
     windows = count * max(0, height - 2 * halo) * max(0, width - 2 * halo)
     ssim = float(parts[:, 1].sum() / windows) if windows else None
-    return Difference(
-        float(mse), psnr(mse), ssim, float(delta_e), float(parts[:, 3].max())
-    ), error_map
+    worst = float(parts[:, 3].max())
+    return Difference(float(mse), psnr(mse), ssim, float(delta_e), worst), error_map
 
 
 def _flattened(pixels: Array, background: int) -> Array:
@@ -96,8 +94,3 @@ def _delta_e(a: Array, b: Array) -> Array:
     rows = (np.rint(p).astype(np.uint8) if p.dtype != np.uint8 else p for p in (a, b))
     labs = (SPACES["lab"].points(pixels.reshape(-1, 3)) for pixels in rows)
     return np.asarray(deltaE_ciede2000(*labs)).reshape(a.shape[:2])
-
-
-def _size(picture: Picture) -> str:
-    count, height, width = picture.frames.shape[:3]
-    return f"{width} x {height}" + (f" x {count} frames" if count > 1 else "")

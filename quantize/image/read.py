@@ -5,7 +5,6 @@ import os
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from quantize.errors import InputError, QuantizeError
 from quantize.files import PathLike
 from quantize.image.decode import frame_numbers, frames_of, open_image, pillow_limit
 from quantize.image.indexed import IndexedImage
-from quantize.image.picture import Animation, Display, Picture, Tags
+from quantize.image.picture import Animation, Display, Picture, Tags, describe_size, whole_pixels
 from quantize.image.png import read_chunks
 from quantize.image.profile import PNG_UNIT, ColorProfile, icc_space
 from quantize.image.samples import array_to_color, image_to_color
@@ -111,11 +110,11 @@ def _upright_pixels(frame: Image.Image, file: Image.Image) -> Array:
     width, height = frame.size
     icc = file.info.get("icc_profile")
     tiff_tags = getattr(file, "tag_v2", {})
-    convert = partial(image_to_color, icc=icc, tiff_tags=tiff_tags)
-    return _by_strips(
-        lambda rows: convert(frame.crop((0, rows.start, width, rows.stop))),
-        *(height, width, _orientation(file)),
-    )
+
+    def read_rows(rows: slice) -> Array:
+        return image_to_color(frame.crop((0, rows.start, width, rows.stop)), icc, tiff_tags)
+
+    return _by_strips(read_rows, height, width, _orientation(file))
 
 
 def _by_strips(
@@ -128,11 +127,10 @@ def _by_strips(
         if not rows.start:
             shape = (width, height) if orientation >= 5 else (height, width)
             upright = np.empty((*shape, strip.shape[2]), np.uint8)
-            whole_pixel = f"V{strip.shape[2]}"  # Several times faster to turn than single bytes.
-            stored = upright.view(whole_pixel).swapaxes(0, int(orientation >= 5))
+            stored = whole_pixels(upright).swapaxes(0, int(orientation >= 5))
             stored = stored[:: -1 if orientation in (3, 4, 6, 7) else 1]
             stored = stored[:, :: -1 if orientation in (2, 3, 7, 8) else 1]
-        stored[rows] = np.ascontiguousarray(strip).view(whole_pixel)
+        stored[rows] = whole_pixels(np.ascontiguousarray(strip))
     return upright
 
 
@@ -158,8 +156,7 @@ def _check_size(frames: int, width: int, height: int, max_pixels: int) -> None:
     if not width or not height:
         raise InputError("the picture has no pixels")
     if frames * width * height > max_pixels:
-        size = f"{width} x {height}" + (f" x {frames} frames" if frames > 1 else "")
-        raise _too_large(size, max_pixels)
+        raise _too_large(describe_size(frames, height, width), max_pixels)
 
 
 def _too_large(what: str, max_pixels: int) -> InputError:

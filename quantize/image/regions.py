@@ -1,20 +1,19 @@
 """The connected regions of a segmentation, and pictures that show them."""
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from quantize.csv_text import write_csv
 from quantize.errors import OptionError, OutputError
-from quantize.files import PathLike, replacing
+from quantize.files import PathLike, replacing, write_bytes
 from quantize.image.fit_palette import with_channels
 from quantize.kernels import regions as columns
 from quantize.kernels.native import Array
 
-HEADER = ["region", "cluster", "area", "hex", "x", "y", "left", "top", "right", "bottom"]
+HEADER = b"region,cluster,area,hex,x,y,left,top,right,bottom\n"
+ROW = b"%d,%d,%d,#%06x,%.2f,%.2f,%d,%d,%d,%d\n"
 LINE_COLOR = 255, 235, 0, 255
 # A line is one pixel thick for each so many of the picture's longer side.
 PIXELS_PER_LINE = 1500
@@ -56,18 +55,12 @@ class Regions:
         save_label_map(self.labels.astype(np.min_scalar_type(len(self.areas))), path)
 
     def save_table(self, path: PathLike) -> None:
-        digits = self.colors.tobytes().hex()
-        codes = (f"#{digits[at : at + 6]}" for at in range(0, len(digits), 6))
-        figures = (*self.centers.round(2).T.tolist(), *self.boxes.T.tolist())
-        rows = zip(
-            range(1, len(self.areas) + 1),
-            self.clusters.tolist(),
-            self.areas.tolist(),
-            codes,
-            *figures,
-            strict=True,
-        )
-        write_csv(path, chain([HEADER], rows))
+        """Write CSV. Its rows are formatted directly, since there can be millions."""
+        codes = self.colors.astype(int) @ [1 << 16, 1 << 8, 1]
+        numbers = np.arange(1, len(self.areas) + 1)
+        fields = numbers, self.clusters, self.areas, codes, *self.centers.T, *self.boxes.T
+        rows = zip(*(field.tolist() for field in fields), strict=True)
+        write_bytes(path, HEADER + b"".join(ROW % row for row in rows))
 
 
 def measured(labels: Array, pixels: Array, count: int) -> Array:
@@ -79,9 +72,8 @@ def measured(labels: Array, pixels: Array, count: int) -> Array:
 
 def mean_colors(totals: Array) -> Array:
     """RGBA; opaque if any of the pixels is."""
-    means = np.floor(totals[:, :4] / np.maximum(totals[:, [columns.PIXELS]], 1) + 0.5).astype(
-        np.uint8
-    )
+    sizes = np.maximum(totals[:, [columns.PIXELS]], 1)
+    means = np.floor(totals[:, :4] / sizes + 0.5).astype(np.uint8)
     means[totals[:, columns.OPAQUE_PIXELS] > 0, 3] = 255
     return means
 

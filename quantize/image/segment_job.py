@@ -1,66 +1,36 @@
 """`segment` as a job in a batch: one file in, its outputs written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from quantize.batch.plan import Naming, Target
 from quantize.batch.run import Record
 from quantize.cluster.choose_k import score_labelings
 from quantize.cluster.metrics import Metric
-from quantize.errors import OptionError, require_choice
+from quantize.errors import require_choice
 from quantize.files import write_bytes
-from quantize.formats import WRITABLE, format_of, suffix_for_frames
+from quantize.formats import WRITABLE, default_suffix, format_of
 from quantize.image.colors import hex_color
 from quantize.image.comparison import describe_error, original_panel
+from quantize.image.extras import Extras, saver_of
 from quantize.image.picture import Picture
 from quantize.image.quality import error_figures
 from quantize.image.read import read_picture
-from quantize.image.regions import Regions, cut_out
 from quantize.image.segmentation import Segmenter
-from quantize.image.segmented import Segmentation, require_still
+from quantize.image.segmented import Segmentation
 from quantize.image.sheet import draw_sheet, result_panel, save_sheet
 from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS
 from quantize.parallel import for_each
 from quantize.units import counted, format_bytes
 
-SCORED_PIXELS, MOST_MASKS = 2000, 256
+SCORED_PIXELS = 2000
 SHEET = "-compare", ".png"
-
-
-@dataclass(frozen=True)
-class Extras:
-    """The outputs beside each repainted picture."""
-
-    labels: str | None = None  # a suffix without its dot
-    table: bool = False
-    regions: str | None = None  # likewise
-    boundaries: bool = False
-    masks: bool = False
-    cutouts: bool = False
-
-    def endings(self, k: int | None) -> list[tuple[str, str]]:
-        """The tag and suffix of each."""
-        if (self.masks or self.cutouts) and not (k and k <= MOST_MASKS):
-            raise OptionError(f"masks and cut-outs need a k of at most {MOST_MASKS}")
-        wanted = {
-            ("-labels", f".{self.labels}"): self.labels,
-            ("-centers", ".csv"): self.table,
-            ("-regions", f".{self.regions}"): self.regions,
-            ("-regions", ".csv"): self.regions,
-            ("-boundaries", ".png"): self.boundaries,
-        }
-        for kind, is_wanted in (("mask", self.masks), ("cutout", self.cutouts)):
-            wanted |= {
-                (f"-{kind}{n + 1}", ".png"): True for n in range(k if k and is_wanted else 0)
-            }
-        return [ending for ending, is_wanted in wanted.items() if is_wanted]
 
 
 @dataclass(frozen=True)
@@ -68,7 +38,7 @@ class SegmentJob:
     """What to make of each picture, for one k or several."""
 
     segmenters: tuple[Segmenter, ...]
-    extras: Extras = Extras()
+    extras: Extras
     suffix: str | None = None
     compare: bool = False
     max_pixels: int = MAX_PIXELS
@@ -99,7 +69,8 @@ class SegmentJob:
         return Naming(self.suffix or ".png", mark, tuple(tags))
 
     def outputs(self, target: Target) -> list[list[Path]]:
-        suffixes = sorted({self._suffix(target, frames) for frames in (1, 2)})
+        named, own = target.named_suffix or self.suffix, WRITABLE.get(target.source.suffix.lower())
+        suffixes = [named] if named else sorted({".png", default_suffix(target.source, own, 2)})
         pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.segmenters]
         return pictures + [[target.path(*ending)] for ending in self._endings()]
 
@@ -114,11 +85,8 @@ class SegmentJob:
             results.append(self._write(target, segmenter, picture, result))
             labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
-                panels.append(
-                    result_panel(
-                        result, f"k = {segmenter.k or result.k}", [describe_result(results[-1])]
-                    )
-                )
+                title = f"k = {segmenter.k or result.k}"
+                panels.append(result_panel(result, title, [describe_result(results[-1])]))
         record: Record = {
             "input_bytes": size,
             **(results[0] if len(results) == 1 else {"results": results}),
@@ -138,20 +106,24 @@ class SegmentJob:
         self, target: Target, segmenter: Segmenter, picture: Picture, result: Segmentation
     ) -> Record:
         own = self._tag(segmenter)
-        path = target.path(own, self._suffix(target, len(picture.frames)))
+        usual = default_suffix(target.source, picture.file_format, len(picture.frames))
+        path = target.path(own, target.named_suffix or self.suffix or usual)
         content = result.to_bytes(format_of(path))
         regions = cache(partial(result.regions, picture))
         if self.extras.regions:
-            regions()
+            regions()  # Once, before two threads ask for it.
         savers = [
-            (target.path(own + tag, suffix), _saver(tag, suffix, picture, result, regions))
+            (target.path(own + tag, suffix), saver_of(tag, suffix, picture, result, regions))
             for tag, suffix in self.extras.endings(segmenter.k)
         ]
         for_each(lambda pair: target.write(*pair), savers)
         target.write(path, partial(write_bytes, content=content))
         record = {"output": str(path), "bytes": len(content), **_figures(result)}
-        record |= {"extras": [str(path) for path, _ in savers]} if savers else {}
-        return record | ({"regions": len(regions().areas)} if self.extras.regions else {})
+        if savers:
+            record["extras"] = [str(path) for path, _ in savers]
+        if self.extras.regions:
+            record["regions"] = len(regions().areas)
+        return record
 
     @property
     def _has_sheet(self) -> bool:
@@ -160,48 +132,20 @@ class SegmentJob:
     def _tag(self, segmenter: Segmenter) -> str:
         return f"-k{segmenter.k}" if len(self.segmenters) > 1 else ""
 
-    def _suffix(self, target: Target, frames: int) -> str:
-        return target.named_suffix or self.suffix or suffix_for_frames(target.source, frames)
-
     def _endings(self) -> Iterator[tuple[str, str]]:
         for each in self.segmenters:
             yield from (
                 (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each.k)
             )
-        yield from [SHEET] * self._has_sheet
+        if self._has_sheet:
+            yield SHEET
 
 
 def describe_result(result: Record) -> str:
-    passes = [counted(result["passes"], "pass", "passes")] * bool(result["passes"])
-    regions = [counted(result["regions"], "region")] if "regions" in result else []
-    return ", ".join(
-        [*passes, *regions, describe_error(result["mse"]), format_bytes(result["bytes"])]
-    )
-
-
-def _saver(
-    tag: str, suffix: str, picture: Picture, result: Segmentation, regions: Callable[[], Regions]
-) -> Callable[[Path], None]:
-    kind = tag[1:].rstrip("0123456789")
-    if kind == "regions":
-        return regions().save_table if suffix == ".csv" else regions().save_labels
-    if kind in ("labels", "centers"):
-        return result.save_labels if kind == "labels" else result.save_table
-
-    def save_picture(path: Path) -> None:
-        if kind == "boundaries":
-            pixels = result.boundaries(picture)
-        else:
-            require_still(result.frames)
-            # A picture with fewer colours than k has empty masks for the rest.
-            mask = result.label_map() == int(tag.removeprefix(f"-{kind}"))
-            pixels = mask if kind == "mask" else cut_out(picture.frames[0], mask)
-        save_sheet(
-            Image.fromarray(pixels if kind == "mask" else picture.display.profile.to_srgb(pixels)),
-            path,
-        )
-
-    return save_picture
+    parts = [counted(result["passes"], "pass", "passes")] if result["passes"] else []
+    if "regions" in result:
+        parts.append(counted(result["regions"], "region"))
+    return ", ".join([*parts, describe_error(result["mse"]), format_bytes(result["bytes"])])
 
 
 def _scored_pixels(picture: Picture) -> Array:

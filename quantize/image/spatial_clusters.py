@@ -17,7 +17,7 @@ from quantize.image.superpixels import superpixel_labels
 from quantize.kernels import regions as columns
 from quantize.kernels.native import Array
 from quantize.limits import MAX_REGION_SIZE, MAX_SIGMA, MAX_SUPERPIXELS
-from quantize.parallel import for_each, spans
+from quantize.parallel import for_each, spans, with_halo
 from quantize.spatial.smoothing import edge_between, reach_of, smoothed
 
 SAMPLED_PIXELS, STRIP_PIXELS = 100_000, 1 << 19
@@ -92,9 +92,8 @@ class Spatial:
             grid = np.indices((rows.stop - rows.start, width), np.float32)[::-1].reshape(2, -1).T
             grid[:, 1] += rows.start
             points = self._placed(colors[:, rows].reshape(len(colors), -1).T, grid, frame, space)
-            labels[rows] = (run.model.label(points, np.float32) + 1).reshape(-1, width) * visible[
-                rows
-            ]
+            clusters = run.model.label(points, np.float32).reshape(-1, width)
+            labels[rows] = (clusters + 1) * visible[rows]
 
         for_each(label_strip, strips)
         return labels, run
@@ -114,9 +113,8 @@ class Spatial:
         planes = np.empty((channels, height, width), np.float32)
 
         def fill(rows: slice) -> None:
-            wider = slice(max(0, rows.start - halo), min(height, rows.stop + halo))
+            wider, own = with_halo(rows, halo, height)
             points = space.points(frame[wider].reshape(-1, channels)).T.reshape(channels, -1, width)
-            own = slice(rows.start - wider.start, rows.stop - wider.start)
             planes[:, rows] = smoothed(points, visible[wider], self.smooth, edge)[:, own]
 
         for_each(fill, strips)

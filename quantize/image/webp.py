@@ -13,6 +13,9 @@ from quantize.parallel import ordered_map
 
 MAX_SIDE = 16383
 HAS_PROFILE, HAS_ALPHA, HAS_EXIF, HAS_XMP, IS_ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
+# libwebp's method and quality (which here means effort) from each of deflate's levels up. Only
+# pictures with flat areas, which come with level 9, gain from a quality above 25.
+EFFORTS = {1: (2, 25), 6: (3, 25), 9: (3, 63), 12: (5, 100)}
 REPLACES_PIXELS = b"\x02"
 
 
@@ -58,9 +61,8 @@ def chunk(kind: bytes, body: bytes) -> bytes:
 
 def _lossless_chunk(pixels: Array, level: int) -> bytes:
     buffer = io.BytesIO()
-    # For lossless WebP, quality means effort.
-    effort = {"method": min(level // 2, 5), "quality": min(100, 9 * level)}
-    Image.fromarray(pixels).save(buffer, "WEBP", lossless=True, **effort)
+    method, quality = EFFORTS[max(known for known in EFFORTS if known <= level)]
+    Image.fromarray(pixels).save(buffer, "WEBP", lossless=True, method=method, quality=quality)
     return buffer.getvalue()[len(container([])) :]
 
 

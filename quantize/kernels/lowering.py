@@ -192,20 +192,25 @@ def _define_all() -> None:
             caster,
             lambda _, like: LanesType(like.dtype),
             lambda e, value, like: e.lanes(value, like[1].dtype),
-            *(source, array),
+            source,
+            array,
         )
     for chosen in (LanesType, types.Number):
         _define(
             simd.add_product,
             lambda total, *_: total,
             lambda e, total, a, b: e.call("fmuladd", a, b, total),
-            *(LanesType, LanesType, chosen),
+            LanesType,
+            LanesType,
+            chosen,
         )
         _define(
             simd.where,
             lambda _mask, _chosen, otherwise: otherwise,
             lambda e, mask, a, b: e.builder.select(mask[0], e.lanes(a, b[1].dtype), b[0]),
-            *(LanesType, chosen, LanesType),
+            LanesType,
+            chosen,
+            LanesType,
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import quantize
-from quantize.choices import LAB_METRICS, STARTS
+from quantize.choices import ANGLES, LAB_METRICS, STARTS
 from quantize.cluster.points import PointSet, member_means
 from quantize.cluster.result import Clustering, Pass
 from quantize.cluster.starts import kmeans_plus_plus
@@ -129,11 +129,8 @@ def add_approach(report: Report, choices: Choices, rules: dict[str, Any], *steps
         stops.append(words("no centre moves further than {tol:g}", tol=rules["tol"]))
     if "max_iter" in rules:
         stops.append(words("{count} passes are done", count=rules["max_iter"]))
-    center = {
-        "manhattan": "median",
-        "cosine": "mean direction",
-        "correlation": "mean direction",
-    }.get(choices.metric, "mean")
+    middle = "median" if choices.metric == "manhattan" else "mean"
+    center = "mean direction" if choices.metric in ANGLES else middle
     report.heading(words("Approach"))
     report.points(
         [
@@ -226,7 +223,7 @@ def has_emptied(run: Clustering) -> bool:
 
 def shown_centers(points: Array, step: Pass, metric: str, weights: Array | None = None) -> Array:
     """A direction has no place among the points, so its cluster's mean stands in for it."""
-    is_angle = metric in ("cosine", "correlation")
+    is_angle = metric in ANGLES
     return (
         member_means(points, weights, step.labels, len(step.centers)) if is_angle else step.centers
     )

@@ -69,9 +69,12 @@ def run(choices: Choices) -> Outcome:
         ),
         common.describe_start(choices, "k-means++"),
     ]
-    steps += [
-        words("The best of {count} starts is kept, with the seed {seed}.", count=count, seed=seed)
-    ] * (count > 1)
+    if count > 1:
+        steps.append(
+            words(
+                "The best of {count} starts is kept, with the seed {seed}.", count=count, seed=seed
+            )
+        )
     common.add_approach(report, choices, rules, *steps)
     names = [words.marks(each["marks"]) for each in clusters]
     legend = [f"{at + 1}: {name}" for at, name in enumerate(names)]

@@ -57,7 +57,7 @@ def run(choices: Choices) -> Outcome:
         report,
         choices,
         rules,
-        *made * (choices.data is None),
+        *(made if choices.data is None else []),
         split,
         common.describe_start(choices, "random"),
     )

@@ -41,6 +41,13 @@ class Trial:
     def after(self, passes: int) -> Pass:
         return self.early.history[:passes][-1]
 
+    def states(self, passes: list[int]) -> list[Pass | Clustering]:
+        """After each number of passes, and at the end."""
+        return [*map(self.after, passes), self.settled]
+
+
+Trials = dict[int, list[Trial]]  # by K
+
 
 def load(choices: Choices) -> Pixels:
     return Pixels.load(choices.data)
@@ -52,7 +59,8 @@ def run(choices: Choices) -> Outcome:
     rules = choices.rules(max_iter=PASSES)
     colors, counts = pixels.distinct
     ks = list(choices.k or [K])
-    ks += [ks[0] + 1] * (len(ks) == 1)
+    if len(ks) == 1:
+        ks.append(ks[0] + 1)
     passes = sorted({*GRID_PASSES, min(choices.max_iter or PASSES, 100)})
     trials = {
         k: [
@@ -74,7 +82,9 @@ def run(choices: Choices) -> Outcome:
         choices, words("Classifying a picture with k-means"), len(pixels.points)
     )
     common.add_approach(
-        *(report, choices, rules),
+        report,
+        choices,
+        rules,
         words("Every pixel is a point (R, G, B), and K is {k}.", k=ks[0]),
         common.describe_start(choices, "random"),
     )
@@ -105,7 +115,8 @@ def run(choices: Choices) -> Outcome:
             partial(picture_grid, rows=rows), words("K = {k}, by start and number of passes", k=k)
         )
     report.plot(partial(_error_curves, trials, words), words("The error after each pass"))
-    findings = _compare(report, trials, passes, counts)
+    _add_errors(report, trials, passes)
+    findings = _compare_starts(report, trials, passes, counts)
     common.add_ending(
         report,
         result,
@@ -122,102 +133,73 @@ def _trial(choices: Choices, pixels: Pixels, k: int, number: int, passes: int) -
         not choices.is_typed or len(choices.init) == k or k == choices.clusters(K)
     )
     chooser = choices if is_own else replace(choices, init=None)
-    start = chooser.named_start(pixels.points, k, "random", [choices.seed or 0, k, number]).astype(
-        float
-    )
+    seed = [choices.seed or 0, k, number]
+    start = chooser.named_start(pixels.points, k, "random", seed).astype(float)
     colors, counts = pixels.distinct
     cluster = partial(quantize.kmeans, colors, k, counts, start, choices.metric, empty="keep")
     return Trial(start, cluster(max_iter=passes, record=True), cluster())
 
 
-def _compare(
-    report: Report, trials: dict[int, list[Trial]], passes: list[int], counts: Array
-) -> list[str]:
-    """Add the tables of errors and of differences, and return what they show."""
-    words = report.words
-    findings = []
-    gaps = list[list[Any]]()
-    stages = [words("Pass {number}", number=count) for count in passes]
-    errors = [
-        [
-            k,
-            n,
-            *(round(trial.after(count).sse) for count in passes),
-            round(trial.settled.sse),
-            trial.settled.n_iter,
-        ]
-        for k, each in trials.items()
-        for n, trial in enumerate(each, 1)
-    ]
-    report.table(
-        [["K", words("Start"), *stages, *words.each("At the end", "Passes")], *errors],
-        words("The error by K, start and passes"),
-    )
+def _add_errors(report: Report, trials: Trials, passes: list[int]) -> None:
+    words, rows = report.words, []
     for k, each in trials.items():
-        rows: list[list[Any]] = []
+        for number, trial in enumerate(each, 1):
+            errors = [round(state.sse) for state in trial.states(passes)]
+            rows.append([k, number, *errors, trial.settled.n_iter])
+    header = ["K", words("Start"), *_stages(words, passes), words("Passes")]
+    report.table([header, *rows], words("The error by K, start and passes"))
+
+
+def _compare_starts(report: Report, trials: Trials, passes: list[int], counts: Array) -> list[str]:
+    """Add the table of differences between starts, and return what the trials show."""
+    words, findings, rows = report.words, [], list[list[Any]]()
+    for k, each in trials.items():
+        gaps = []
         for (m, a), (n, b) in combinations(enumerate(each, 1), 2):
-            labelings = [(a.after(count).labels, b.after(count).labels) for count in passes]
-            rows.append(
-                [
-                    k,
-                    f"{m} / {n}",
-                    *(
-                        _differing(*pair, counts)
-                        for pair in [*labelings, (a.settled.labels, b.settled.labels)]
-                    ),
-                ]
+            pairs = zip(a.states(passes), b.states(passes), strict=True)
+            gaps.append([_differing(one.labels, other.labels, counts) for one, other in pairs])
+            rows.append([k, f"{m} / {n}", *gaps[-1]])
+        if gaps:
+            shares = np.max(gaps, axis=0) / counts.sum()
+            disagreement = words(
+                "With K = {k}, two starts disagree on up to {early:.1%} of the pixels after 5 "
+                "passes, and on up to {late:.1%} when left to run to the end.",
+                k=k,
+                early=shares[passes.index(PASSES)],
+                late=shares[-1],
             )
-        gaps += rows
-        if rows:
-            early, late = (
-                max(row[at] for row in rows) / counts.sum() for at in (2 + passes.index(PASSES), -1)
-            )
-            findings.append(
-                words(
-                    "With K = {k}, two starts disagree on up to {early:.1%} of the pixels after 5 "
-                    "passes, and on up to {late:.1%} when left to run to the end.",
-                    k=k,
-                    early=early,
-                    late=late,
-                )
-            )
-        first = each[0]
-        stopping = {
-            "k": k,
-            "count": first.settled.n_iter,
-            "share": _differing(first.after(PASSES).labels, first.settled.labels, counts)
-            / counts.sum(),
-        }
-        stopping["excess"] = (
-            first.after(PASSES).sse / first.settled.sse - 1 if first.settled.sse else 0
-        )
-        findings.append(
-            words(
-                "With K = {k}, the first start runs for {count} passes in all. Stopping after 5 "
-                "leaves the error {excess:.1%} higher and {share:.1%} of the pixels in another "
-                "class.",
-                **stopping,
-            )
-        )
-    if gaps:
+            findings.append(disagreement)
+        findings.append(_cost_of_stopping(words, k, each[0], counts))
+    if rows:
         report.table(
-            [["K", words("Starts"), *stages, words("At the end")], *gaps],
+            [["K", words("Starts"), *_stages(words, passes)], *rows],
             words("Pixels that differ between two starts, with their classes paired at best"),
         )
-    (low, least), (high, most) = (
-        (k, min(t.settled.sse for t in trials[k])) for k in (min(trials), max(trials))
+    lowest = {k: min(trial.settled.sse for trial in each) for k, each in trials.items()}
+    effect_of_k = words(
+        "The lowest error found is {least:,.0f} with K = {low} and {most:,.0f} with K = {high}.",
+        low=min(lowest),
+        least=lowest[min(lowest)],
+        high=max(lowest),
+        most=lowest[max(lowest)],
     )
-    return [
-        *findings,
-        words(
-            "The lowest error found is {least:,.0f} with K = {low} and {most:,.0f} with K = "
-            "{high}.",
-            low=low,
-            least=least,
-            high=high,
-            most=most,
-        ),
-    ]
+    return [*findings, effect_of_k]
+
+
+def _cost_of_stopping(words: Words, k: int, trial: Trial, counts: Array) -> str:
+    early, settled = trial.after(PASSES), trial.settled
+    return words(
+        "With K = {k}, the first start runs for {count} passes in all. Stopping after 5 "
+        "leaves the error {excess:.1%} higher and {share:.1%} of the pixels in another class.",
+        k=k,
+        count=settled.n_iter,
+        excess=early.sse / settled.sse - 1 if settled.sse else 0,
+        share=_differing(early.labels, settled.labels, counts) / counts.sum(),
+    )
+
+
+def _stages(words: Words, passes: list[int]) -> list[str]:
+    return [*(words("Pass {number}", number=count) for count in passes), words("At the end")]
 
 
 def _differing(a: Array, b: Array, counts: Array) -> int:
@@ -226,7 +208,7 @@ def _differing(a: Array, b: Array, counts: Array) -> int:
     return int(counts.sum() - meetings[linear_sum_assignment(meetings, maximize=True)].sum())
 
 
-def _error_curves(trials: dict[int, list[Trial]], words: Words, figure: Figure) -> None:
+def _error_curves(trials: Trials, words: Words, figure: Figure) -> None:
     figure.set_size_inches(8.4, 3.2)
     for axes, (k, each) in zip(
         figure.subplots(1, len(trials), sharey=True, squeeze=False)[0], trials.items(), strict=True

@@ -61,7 +61,9 @@ def run(choices: Choices) -> Outcome:
     report = common.new_report(choices, words("Students by height and weight"), len(points))
     rows.describe(report)
     common.add_approach(
-        *(report, choices, rules),
+        report,
+        choices,
+        rules,
         words("Each student is a point of two measurements, and k is {k}.", k=k),
         words(
             "Starts tried: {count}. The first with the lowest cost is replayed. "
@@ -102,12 +104,12 @@ def run(choices: Choices) -> Outcome:
                 **spread,
             )
         )
-        findings += [
-            words(
-                "Starts that left a cluster empty, and so could not win: {count}.",
-                count=len(starts) - len(valid),
+        if count := len(starts) - len(valid):
+            findings.append(
+                words(
+                    "Starts that left a cluster empty, and so could not win: {count}.", count=count
+                )
             )
-        ] * (len(valid) < len(starts))
     sizes = np.bincount(result.history[-1].labels, minlength=k).tolist()
     findings.append(words("The clusters have {sizes} members.", sizes=words.listed(sizes)))
     common.add_ending(report, result, findings, _script(choices, rules, starts[best]))

@@ -1,9 +1,8 @@
 """`assess`: how well a map agrees with reference data."""
 
 import json
-from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from quantize.choices import MATCHINGS
-from quantize.csv_text import write_csv
 from quantize.errors import InputError, OptionError, require_choice
-from quantize.files import PathLike
 from quantize.kernels.native import Array
 from quantize.limits import MAX_CLASSES
 from quantize.parallel import ordered_map, using_jobs
+from quantize.phrases import phrase
+from quantize.raster.assessment import Assessment, Pairs, matched
 from quantize.raster.bands import SceneLike
 from quantize.raster.class_map import ClassMap
 from quantize.raster.gdal import environment, open_raster
@@ -37,82 +36,6 @@ LIKELY_FIELDS = (
     "code",
     "类别",
 )
-UNMATCHED = "unmatched"
-Pairs = Counter[tuple[Any, Any]]  # how often a map's value meets a reference class
-
-
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """Rows of the matrix are reference classes; columns are the same classes as mapped, then
-    one for values that match no class."""
-
-    classes: tuple[str, ...]
-    matrix: Array
-    matching: str
-    matches: dict[int, str | None]  # the class of each value of the map
-    notes: tuple[str, ...] = ()
-
-    @property
-    def overall(self) -> float:
-        return float(self.matrix.trace() / self.matrix.sum())
-
-    @property
-    def kappa(self) -> float:
-        shares = self.matrix / self.matrix.sum()
-        chance = float(shares.sum(axis=1) @ shares.sum(axis=0)[:-1])
-        return (self.overall - chance) / (1 - chance) if chance < 1 else np.nan
-
-    @property
-    def producers(self) -> Array:
-        """The share of each reference class that is mapped as it."""
-        return _shares(self.matrix.diagonal(), self.matrix.sum(axis=1))
-
-    @property
-    def users(self) -> Array:
-        """The share of what is mapped as each class that is right; NaN if nothing is."""
-        return _shares(self.matrix.diagonal(), self.matrix.sum(axis=0)[:-1])
-
-    @property
-    def f1(self) -> Array:
-        return _shares(
-            2 * self.matrix.diagonal(), self.matrix.sum(axis=1) + self.matrix.sum(axis=0)[:-1]
-        )
-
-    def rows(self) -> list[list[Any]]:
-        """The matrix and each class's accuracies, with headings."""
-        shown = len(self.classes) + bool(self.matrix[:, -1].any())
-        header = [
-            "reference \\ map",
-            *[*self.classes, UNMATCHED][:shown],
-            "producer's",
-            "user's",
-            "F1",
-        ]
-        scores = np.column_stack([self.producers, self.users, self.f1]).round(4).tolist()
-        each = zip(self.classes, self.matrix[:, :shown].tolist(), scores, strict=True)
-        return [header, *([name, *counts, *map(_plain, row)] for name, counts, row in each)]
-
-    def to_dict(self) -> dict[str, Any]:
-        by_class = {
-            name: list(map(_plain, getattr(self, name).tolist()))
-            for name in ("producers", "users", "f1")
-        }
-        matches = {str(value): name for value, name in self.matches.items()}
-        figures = {
-            "overall": self.overall,
-            "kappa": _plain(self.kappa),
-            "samples": int(self.matrix.sum()),
-        }
-        matrix = {"classes": list(self.classes), "matrix": self.matrix.tolist()}
-        return {**figures, "matching": self.matching, "matches": matches, **matrix, **by_class}
-
-    def save(self, path: PathLike) -> None:
-        """Write CSV."""
-        totals: list[list[Any]] = [
-            ["overall", round(self.overall, 4)],
-            ["kappa", _plain(round(self.kappa, 4))],
-        ]
-        write_csv(path, [*self.rows(), *totals, ["matching", self.matching]])
 
 
 def assess(
@@ -144,28 +67,28 @@ def assess(
                 pairs = _vector_pairs(scene, Shapes.read(str(reference), scene.grid), field, notes)
             else:
                 with closing(_open_map(reference)[0].on(scene.grid)) as truth:
-                    pairs = sum(
-                        ordered_map(partial(_raster_pairs, scene, truth, nodata), scene.windows()),
-                        Pairs(),
-                    )
+                    work = partial(_raster_pairs, scene, truth, nodata)
+                    pairs = sum(ordered_map(work, scene.windows()), Pairs())
     if missed := sum(count for (value, _), count in pairs.items() if value == 0):
         notes.append(
-            f"{missed:,} reference pixels or points lie where the map has no data, "
-            "and are left out."
+            phrase(
+                "{count:,} reference pixels or points lie where the map has no data, "
+                "and are left out.",
+                count=missed,
+            )
         )
     pairs = Pairs({pair: count for pair, count in pairs.items() if pair[0] != 0})
     if not pairs:
         raise InputError("no labelled reference lies where the map has data")
-    return _assessment(pairs, names, matching, notes)
+    return matched(pairs, names, matching, notes)
 
 
 def _open_map(source: ClassMap | SceneLike) -> tuple[Scene, list[str]]:
     if isinstance(source, ClassMap):
-        scene = Scene.of_classes(source.store)
-        band = replace(scene.bands[0], source=replace(scene.bands[0].source, grid=source.grid))
-        return replace(scene, bands=(band,), grid=source.grid), list(
-            source.legend.names
-        ) * source.legend.is_named
+        band = Scene.of_classes(source.store).bands[0]
+        band = replace(band, source=replace(band.source, grid=source.grid))
+        names = list(source.legend.names) if source.legend.is_named else []
+        return Scene((band,), source.grid, are_classes=True), names
     if is_labelled(source):
         band = labelled_bands(source)[0]
         return Scene((band,), band.source.grid, are_classes=True), []
@@ -207,7 +130,9 @@ def _levels(values: Array) -> tuple[list[int], Array]:
 
 def _vector_pairs(scene: Scene, shapes: Shapes, field: str | None, notes: list[str]) -> Pairs:
     field = _class_field(shapes.properties, field)
-    notes.append(f"The reference's classes are taken from the property {field!r}.")
+    notes.append(
+        phrase("The reference's classes are taken from the property {field!r}.", field=field)
+    )
     pairs = Pairs()
     for found in ordered_map(partial(_shape_pairs, scene, shapes), scene.windows()):
         for (value, feature), count in found.items():
@@ -236,42 +161,3 @@ def _class_field(properties: list[dict[str, Any]], field: str | None) -> str:
     raise OptionError(
         f"say with --field which property holds the class; there are: {', '.join(names) or 'none'}"
     )
-
-
-def _assessment(
-    pairs: Pairs, names: list[str], matching: str | None, notes: list[str]
-) -> Assessment:
-    values = sorted({value for value, _ in pairs})
-    kinds = sorted({kind for _, kind in pairs}, key=lambda kind: (isinstance(kind, str), kind))
-    counts = np.array([[pairs[value, kind] for kind in kinds] for value in values])
-    classes = [str(kind) for kind in kinds]
-    folded = [name.casefold() for name in classes]
-    is_named = (
-        bool(names)
-        and max(values) <= len(names)
-        and not set(folded).isdisjoint(name.casefold() for name in names)
-    )
-    matching = matching or ("none" if is_named else "majority")
-    chosen = np.full(len(values), len(classes))
-    if matching == "majority":
-        chosen = counts.argmax(axis=1)
-    elif matching == "one-to-one":
-        from scipy.optimize import linear_sum_assignment
-
-        rows, columns = linear_sum_assignment(counts, maximize=True)
-        chosen[rows] = columns
-    else:
-        for row, value in enumerate(values):
-            own = names[value - 1].casefold() if is_named else str(value)
-            chosen[row] = folded.index(own) if own in folded else len(classes)
-    matrix = counts.T @ (chosen[:, None] == np.arange(len(classes) + 1))
-    matches = {value: [*classes, None][at] for value, at in zip(values, chosen, strict=True)}
-    return Assessment(tuple(classes), matrix, matching, matches, tuple(notes))
-
-
-def _shares(parts: Array, wholes: Array) -> Array:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
-
-
-def _plain(value: float) -> float | None:
-    return None if np.isnan(value) else value

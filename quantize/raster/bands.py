@@ -13,10 +13,12 @@ from rasterio.enums import ColorInterp, MaskFlags
 from quantize.errors import InputError, OptionError
 from quantize.files import PathLike
 from quantize.kernels.native import Array
+from quantize.phrases import phrase
 from quantize.raster.gdal import OWN_TAG, open_raster, reading
 from quantize.raster.grid import Grid
 from quantize.raster.products import band_files, band_name, is_quality_flag, is_sidecar
 from quantize.text import shared_start
+from quantize.units import counted
 
 SceneLike = PathLike | Sequence[PathLike] | Array
 BandsLike = str | Sequence[int | str]
@@ -56,13 +58,10 @@ def list_bands(scene: SceneLike, notes: list[str], expand_palette: bool = True) 
     else:
         paths = _paths([scene] if isinstance(scene, str | os.PathLike) else list(scene), notes)
         shared = len(shared_start([Path(path).stem for path in paths]))
-        bands = [
-            band
-            for path in paths
-            for band in _file_bands(
-                path, Path(path).stem[shared:] * (len(paths) > 1), notes, expand_palette
-            )
-        ]
+        bands = []
+        for path in paths:
+            short_stem = Path(path).stem[shared:] if len(paths) > 1 else ""
+            bands += _file_bands(path, short_stem, notes, expand_palette)
     return named(bands)
 
 
@@ -85,7 +84,7 @@ def choose_bands(bands: list[Band], wanted: BandsLike | None, notes: list[str]) 
     """Those wanted, by name, number or range; by default all but the quality flags."""
     if wanted is None:
         if flags := [band.name for band in bands if band.is_flag]:
-            notes.append(f"Left out as quality flags: {', '.join(flags)}.")
+            notes.append(phrase("Left out as quality flags: {names}.", names=", ".join(flags)))
         if len(flags) == len(bands):
             raise InputError("it holds only quality flags; name them with --bands to use them")
         return [band for band in bands if not band.is_flag]
@@ -102,9 +101,8 @@ def choose_bands(bands: list[Band], wanted: BandsLike | None, notes: list[str]) 
     chosen = []
     for word in words:
         name = band_name(f"B{word}" if word.isdecimal() and is_product else word) or word
-        if not (
-            band := by_name.get(name.casefold()) or (None if is_product else numbers.get(word))
-        ):
+        band = by_name.get(name.casefold()) or (None if is_product else numbers.get(word))
+        if not band:
             raise OptionError(f"there is no band {word!r}; there are {describe_names(bands)}")
         chosen.append(band)
     if not chosen:
@@ -116,7 +114,7 @@ def describe_names(bands: Sequence[Band | str]) -> str:
     names = [band if isinstance(band, str) else band.name for band in bands]
     short = [name.split()[1] if is_nameless(name) else name for name in names]
     shown = short if len(short) <= 16 else [*short[:6], "...", short[-1]]
-    return f"{len(names)} band{'s' * (len(names) != 1)} ({', '.join(shown)})"
+    return phrase("{count} ({names})", count=counted(len(names), "band"), names=", ".join(shown))
 
 
 def _paths(inputs: list[PathLike], notes: list[str]) -> list[str]:
@@ -127,9 +125,9 @@ def _paths(inputs: list[PathLike], notes: list[str]) -> list[str]:
             own = [path for path in used if _is_own_output(path)]
             paths += [str(path) for path in used if path not in own]
             if names := [path.name for path in others + own]:
-                more = f" and {len(names) - 6} more" * (len(names) > 6)
+                listed = ", ".join(names if len(names) <= 6 else [*names[:6], "..."])
                 notes.append(
-                    f"Left out as flags or other than bands: {', '.join(names[:6])}{more}."
+                    phrase("Left out as flags or other than bands: {names}.", names=listed)
                 )
         elif given.lower().endswith(".hdr") and len(inputs) == 1:
             stem = Path(given).with_suffix("")
@@ -164,7 +162,11 @@ def _file_bands(path: str, short_stem: str, notes: list[str], expand_palette: bo
         alpha = kinds.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in kinds else None
         if alpha and grid.is_georeferenced and _holds_measurements(dataset, alpha):
             notes.append(
-                f"Band {alpha} of {Path(path).name} is marked as alpha, but is used as data."
+                phrase(
+                    "Band {number} of {name} is marked as alpha, but is used as data.",
+                    number=alpha,
+                    name=Path(path).name,
+                )
             )
             alpha = None
         flags = dataset.mask_flag_enums[0]
@@ -179,20 +181,30 @@ def _file_bands(path: str, short_stem: str, notes: list[str], expand_palette: bo
                 Band(source, n, name, np.dtype(np.uint8)) for n, name in enumerate(COLOR_NAMES, 1)
             ]
         indexes = [index for index in dataset.indexes if index != alpha]
-        bands = []
-        for index in indexes:
-            at = index - 1
-            described = (dataset.descriptions[at] or "").strip()
-            name = band_name(described) or described * (len(described) <= LONGEST_NAME)
-            name = name or kinds[at].name * (kinds[at].name in COLOR_NAMES)
-            is_flag = is_quality_flag(described) or (
-                len(indexes) == 1 and bool(short_stem) and is_quality_flag(stem)
-            )
-            if len(indexes) == 1:
-                name = band_name(stem) or (stem if short_stem.isdecimal() else short_stem) or name
-            values = dataset.nodatavals[at], dataset.scales[at] or 1, dataset.offsets[at]
-            bands.append(Band(source, index, name, np.dtype(dataset.dtypes[at]), *values, is_flag))
+        bands = [_band(dataset, source, index) for index in indexes]
+    if len(bands) != 1:
         return bands
+    # A file of one band is known by its own name.
+    [band] = bands
+    name = band_name(stem) or (stem if short_stem.isdecimal() else short_stem) or band.name
+    is_flag = band.is_flag or (bool(short_stem) and is_quality_flag(stem))
+    return [replace(band, name=name, is_flag=is_flag)]
+
+
+def _band(dataset: Any, source: Source, index: int) -> Band:
+    at = index - 1
+    described, color = (dataset.descriptions[at] or "").strip(), dataset.colorinterp[at].name
+    name = band_name(described) or (described if len(described) <= LONGEST_NAME else "")
+    return Band(
+        source=source,
+        index=index,
+        name=name or (color if color in COLOR_NAMES else ""),
+        dtype=np.dtype(dataset.dtypes[at]),
+        nodata=dataset.nodatavals[at],
+        scale=dataset.scales[at] or 1,
+        offset=dataset.offsets[at],
+        is_flag=is_quality_flag(described),
+    )
 
 
 def _holds_measurements(dataset: Any, index: int) -> bool:
@@ -209,7 +221,7 @@ def _array_bands(array: Any, notes: list[str]) -> list[Band]:
         )
     array = array[None] if array.ndim == 2 else array
     if array.shape[2] <= 16 and array.shape[2] < min(array.shape[:2]):
-        notes.append("The array is taken as (rows, columns, bands).")
+        notes.append(phrase("The array is taken as (rows, columns, bands)."))
         array = array.transpose(2, 0, 1)
     source = Source(array, Grid(*array.shape[1:]), (256, 256), has_mask=np.ma.isMaskedArray(array))
     dtype = np.result_type(array.dtype, np.uint8 if array.dtype.kind != "f" else np.float32)

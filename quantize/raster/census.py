@@ -7,6 +7,7 @@ import numpy as np
 
 from quantize.kernels.bands import add_up_bands
 from quantize.kernels.native import Array
+from quantize.phrases import phrase
 from quantize.raster.areas import Areas
 from quantize.raster.glimpse import Glimpse, glimpse_of
 from quantize.raster.grid import Window
@@ -80,7 +81,14 @@ class Census:
     def describe_removed(self) -> list[str]:
         if not (causes := {name: count for name, count in self.removed.items() if count}):
             return []
-        parts = [f"{name}: {count:,}" for name, count in causes.items()]
+        listed: str = "; ".join(f"{name}: {count:,}" for name, count in causes.items())
         if len(causes) > 2 and len(set(causes.values())) == 1:
-            parts = [f"each of {len(causes)} bands: {next(iter(causes.values())):,}"]
-        return [f"{self.pixels[0]:,} pixels are nodata. Removed by {'; '.join(parts)}."]
+            each = max(causes.values())
+            listed = phrase("each of {bands} bands: {count:,}", bands=len(causes), count=each)
+        return [
+            phrase(
+                "{count:,} pixels are nodata. Removed by {causes}.",
+                count=self.pixels[0],
+                causes=listed,
+            )
+        ]

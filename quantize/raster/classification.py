@@ -9,6 +9,7 @@ from quantize.cluster.choose_k import Sweep
 from quantize.cluster.saved import SavedModel, refuse_fitting
 from quantize.files import PathLike
 from quantize.parallel import using_jobs
+from quantize.phrases import phrase
 from quantize.raster.bands import SceneLike, describe_names
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import require_tiff
@@ -105,10 +106,13 @@ class Request:
             model, scores = train(
                 scenes, model, notes, keep_constant=self.opening.bands is not None
             )
-        scaled = {"none": "unscaled", "standard": "standardised"}.get(
-            model.scaling.kind, model.scaling.kind
+        notes.append(
+            phrase(
+                "Classified {bands}, {scaled}.",
+                bands=describe_names(model.names),
+                scaled=model.scaling.describe(),
+            )
         )
-        notes.append(f"Classified {describe_names(model.names)}, {scaled}.")
         colors = model.colors
         legend = (
             Legend.plain(colors) if self.classes is None else Legend.merged(self.classes, colors)

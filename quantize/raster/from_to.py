@@ -64,9 +64,8 @@ def from_to_table(
     work = partial(
         _count_pairs, tiling, Features(pair, scaling), result.model, difference, threshold, areas
     )
-    pixels, hectares = sum(ordered_map(work, tiling.windows, portable=True), np.zeros(1))[
-        :, 1:
-    ].reshape(2, k, k)
+    totals = sum(ordered_map(work, tiling.windows, portable=True), np.zeros(1))
+    pixels, hectares = totals[:, 1:].reshape(2, k, k)
     means = member_means(values[:, :count], None, result.labels[: len(values)], k)
     return FromTo(pixels.astype(np.int64), hectares if areas else None, means)
 

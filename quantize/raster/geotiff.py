@@ -124,7 +124,7 @@ def _in_whole_tiles(strips: Iterable[Array]) -> Iterator[Array]:
         if whole := sum(part.shape[1] for part in held) // TILE * TILE:
             rows = np.concatenate(held, axis=1) if len(held) > 1 else strip
             yield rows[:, :whole]
-            held = [rows[:, whole:]] * (whole < rows.shape[1])
+            held = [rows[:, whole:]] if whole < rows.shape[1] else []
     if held:
         yield np.concatenate(held, axis=1)
 

@@ -12,6 +12,8 @@ from rasterio.transform import AffineTransformer, GCPTransformer, RPCTransformer
 
 from quantize.errors import InputError
 from quantize.kernels.native import Array
+from quantize.parallel import with_halo
+from quantize.phrases import phrase
 
 # Grids that agree to this share of a pixel everywhere are the same.
 PIXEL_TOLERANCE = 0.05
@@ -80,10 +82,9 @@ class Grid:
         return math.sqrt(abs(self.transform.determinant))
 
     def widened(self, window: Window, halo: int) -> Window:
-        limits = zip(window, (self.height, self.width), strict=True)
-        return Window(
-            *(slice(max(0, s.start - halo), min(end, s.stop + halo)) for s, end in limits)
-        )
+        rows, _ = with_halo(window.rows, halo, self.height)
+        columns, _ = with_halo(window.columns, halo, self.width)
+        return Window(rows, columns)
 
     def part(self, window: Window) -> "Grid":
         if window == self.whole:
@@ -129,6 +130,8 @@ class Grid:
 
     def offset_of(self, other: "Grid") -> tuple[int, int] | None:
         """Where the other grid's first pixel lies in this one, if their pixels coincide."""
+        if other is self:
+            return 0, 0
         if not (self.has_transform and other.has_transform):
             return (0, 0) if self._coincides(other) else None
         outline = other._outline()
@@ -142,16 +145,15 @@ class Grid:
 
     def overlap(self, other: "Grid") -> Window | None:
         """The pixels of this grid that lie within the other's bounds."""
+        if other is self:
+            return self.whole
         if not (self.has_transform and other.has_transform):
             return self.whole if self._coincides(other) else None
-        places = self._outline_of(other)
-        limits = zip(places, (self.height, self.width), strict=True)
-        window = Window(
-            *(
-                slice(*np.clip([p.min(), p.max()], 0, end).round().astype(int).tolist())
-                for p, end in limits
-            )
+        rows, columns = (
+            np.clip([places.min(), places.max()], 0, end).round().astype(int).tolist()
+            for places, end in zip(self._outline_of(other), self.whole.shape, strict=True)
         )
+        window = Window(slice(*rows), slice(*columns))
         return window if min(window.shape) > 0 else None
 
     def _outline_of(self, other: "Grid") -> tuple[Array, Array]:
@@ -161,11 +163,20 @@ class Grid:
         rows, columns = np.meshgrid(np.linspace(0, self.height, 5), np.linspace(0, self.width, 5))
         return rows.ravel(), columns.ravel()
 
-    def __str__(self) -> str:
-        size = f"{self.width} x {self.height} pixels"
+    def describe(self) -> str:
+        size = {"width": self.width, "height": self.height}
         if not self.has_transform:
-            return f"{size} without a map grid"
+            return phrase("{width} x {height} pixels without a map grid", **size)
         code = self.crs and self.crs.to_authority()
-        crs = ":".join(code) if code else self.crs.to_proj4() if self.crs else "no CRS"
+        crs = ":".join(code) if code else self.crs.to_proj4() if self.crs else phrase("no CRS")
         corner = f"({self.transform.c:.10g}, {self.transform.f:.10g})"
-        return f"{size} of {self.pixel_size:.6g} from {corner} in {crs}"
+        return phrase(
+            "{width} x {height} pixels of {side:.6g} from {corner} in {crs}",
+            side=self.pixel_size,
+            corner=corner,
+            crs=crs,
+            **size,
+        )
+
+    def __str__(self) -> str:
+        return str(self.describe())

@@ -73,9 +73,9 @@ class Legend:
         if missing := [str(number) for number in range(1, len(colors) + 1) if number not in named]:
             raise InputError(f"the classes give no name to cluster {', '.join(missing[:20])}")
         names = list(dict.fromkeys(named.values()))
-        given = {name: colors[n - 1] for n, name, _ in rows[::-1]} | {
-            name: c for _, name, c in rows[::-1] if c
-        }
+        # A class has the first colour that is given for it, or else that of its first cluster.
+        given = {name: colors[number - 1] for number, name, _ in rows[::-1]}
+        given |= {name: color for _, name, color in rows[::-1] if color}
         numbers = [names.index(named[number]) + 1 for number in range(1, len(colors) + 1)]
         return cls(
             tuple(names),

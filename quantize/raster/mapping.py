@@ -16,6 +16,7 @@ from quantize.kernels.bands import look_up_classes
 from quantize.kernels.native import Array
 from quantize.limits import MAX_MAJORITY, MAX_REGION_SIZE
 from quantize.parallel import ordered_map
+from quantize.phrases import phrase
 from quantize.raster.areas import Areas
 from quantize.raster.bands import is_nameless
 from quantize.raster.census import Census, CensusTaker, Count
@@ -116,7 +117,7 @@ class Mapper:
         notes = [*notes, *census.describe_removed()]
         if not taker.areas:
             notes.append(
-                "The scene does not say how large its pixels are, so there are no hectares."
+                phrase("The scene does not say how large its pixels are, so there are no hectares.")
             )
         means, spreads = census.means_and_spreads()
         return Classification(

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from quantize.errors import InputError, OptionError
+from quantize.phrases import phrase
 from quantize.raster.bands import (
     Band,
     BandsLike,
@@ -83,6 +84,8 @@ class Opening:
                 "list the matching ones, in the model's order, with --bands"
             )
         notes.append(
-            "The bands have other names than the model's, so they are matched by their order."
+            phrase(
+                "The bands have other names than the model's, so they are matched by their order."
+            )
         )
         return [replace(band, name=name) for band, name in zip(chosen, names, strict=True)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quantize.errors import InputError
+from quantize.phrases import phrase
 from quantize.raster.bands import SceneLike
 from quantize.raster.grid import Window
 from quantize.raster.opening import Opening
@@ -37,10 +38,15 @@ class Pair(Scene):
                 raise InputError(
                     f"the grids differ: {both}; --align resamples the second to the first"
                 )
-            notes.append("The second date is resampled to the grid of the first.")
+            notes.append(phrase("The second date is resampled to the grid of the first."))
         grid = first.grid.part(window)
         if grid != first.grid or (not align and grid.whole != second.grid.whole):
-            notes.append(f"The extents differ, so only their overlap is used: {grid}.")
+            notes.append(
+                phrase(
+                    "The extents differ, so only their overlap is used: {grid}.",
+                    grid=grid.describe(),
+                )
+            )
         dates = opening.masked(first.on(grid).held()), second.on(grid).held()
         return cls((*first.bands, *second.bands), grid, dates=dates)
 

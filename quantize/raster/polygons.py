@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from quantize.raster.grid import Grid
 
 POLYGONS_AT_ONCE = 5000
 DEGREE_DIGITS = 8
+FEATURE = '{"type":"Feature","properties":%s,"geometry":{"type":"Polygon","coordinates":[%s]}}'
 
 
 def write_polygons(path: PathLike, class_map: ClassMap) -> None:
@@ -51,7 +52,7 @@ def write_polygons(path: PathLike, class_map: ClassMap) -> None:
         file.write('{"type": "FeatureCollection", "features": [')
         while batch:
             for feature in _features(batch, ~transform, grid, areas, class_map.legend.names):
-                file.write(separator + json.dumps(feature, ensure_ascii=False))
+                file.write(separator + feature)
                 separator = ",\n"
             batch = list(islice(shapes, POLYGONS_AT_ONCE))
         file.write("\n]}\n")
@@ -69,35 +70,35 @@ def _features(
     grid: Grid,
     areas: Areas | None,
     names: tuple[str, ...],
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[str]:
     rings = [ring for polygon, _ in batch for ring in polygon]
     ends = np.cumsum([len(ring) for ring in rings])
     starts = np.append(0, ends[:-1])
-    pixels = np.array(
-        to_pixels @ tuple(np.array([point for ring in rings for point in ring]).T)
-    ).round()
+    corners = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
+    pixels = np.array(to_pixels @ tuple(corners.T)).round()
     placed = _on_earth(grid, *pixels)
-    sizes, turns = (_signed_areas(points, starts, ends).tolist() for points in (pixels, placed))
+    sizes = np.abs(_signed_areas(pixels, starts, ends)).tolist()
+    are_anticlockwise = _signed_areas(placed, starts, ends) > 0
     hectares = areas.within(pixels[0], pixels[1], starts).tolist() if areas else []
-    coordinates = placed.T.round(DEGREE_DIGITS).tolist()
-    number = 0
-    for polygon, value in batch:
-        own = range(number, number := number + len(polygon))
+    coordinates = placed.T.round(DEGREE_DIGITS)
+
+    def ring_text(ring: int, is_outer: bool) -> str:
         # RFC 7946: outer rings run anticlockwise, and holes clockwise.
-        outline = [
-            coordinates[starts[r] : ends[r]][:: 1 if (turns[r] > 0) == (r == own[0]) else -1]
-            for r in own
-        ]
-        count = round(2 * abs(sizes[own[0]]) - sum(abs(sizes[ring]) for ring in own))
-        properties: dict[str, Any] = {"class": value, "name": names[value - 1], "pixels": count}
+        step = 1 if are_anticlockwise[ring] == is_outer else -1
+        numbers = coordinates[starts[ring] : ends[ring]][::step].ravel().tolist()
+        # Several times as fast as `json` on nested lists.
+        return "[" + ",".join(["[%.12g,%.12g]"] * (len(numbers) // 2)) % tuple(numbers) + "]"
+
+    outer = 0
+    for polygon, value in batch:
+        holes = slice(outer + 1, outer + len(polygon))
+        properties: dict[str, Any] = {"class": value, "name": names[value - 1]}
+        properties["pixels"] = round(sizes[outer] - sum(sizes[holes]))
         if areas:
-            area = 2 * hectares[own[0]] - sum(hectares[ring] for ring in own)
-            properties["hectares"] = round(area, 6)
-        yield {
-            "type": "Feature",
-            "properties": properties,
-            "geometry": {"type": "Polygon", "coordinates": outline},
-        }
+            properties["hectares"] = round(hectares[outer] - sum(hectares[holes]), 6)
+        outline = ",".join(ring_text(ring, ring == outer) for ring in range(outer, holes.stop))
+        yield FEATURE % (json.dumps(properties, ensure_ascii=False), outline)
+        outer = holes.stop
 
 
 def _signed_areas(points: Array, starts: Array, ends: Array) -> Array:

@@ -80,9 +80,8 @@ def band_files(folder: Path) -> tuple[list[Path], list[Path]]:
         finest = {path for path in finest if path.suffix.lower() not in PICTURE_SUFFIXES} or finest
     if not finest:
         raise InputError(f"{folder} holds no band files")
-    return [path for path in found if path in finest], [
-        path for path in found if path not in finest
-    ]
+    used = [path for path in found if path in finest]
+    return used, [path for path in found if path not in finest]
 
 
 def _rasters(folder: Path) -> list[Path]:
@@ -131,5 +130,6 @@ def _are_bands(files: list[Path]) -> bool:
         with open_raster(str(file)) as dataset:
             if dataset.count > 1:
                 return False
-            bounds += [dataset.bounds] * (not dataset.transform.is_identity)
+            if not dataset.transform.is_identity:
+                bounds.append(dataset.bounds)
     return not bounds or np.ptp(bounds, axis=0).max() < 0.1 * abs(bounds[0].right - bounds[0].left)

@@ -15,6 +15,7 @@ import numpy as np
 from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.parallel import remote_map, spans
+from quantize.phrases import phrase
 from quantize.raster.bands import Band, SceneLike, describe_names, list_bands
 from quantize.raster.gdal import decoding_in_parallel
 from quantize.raster.grid import Grid, Window
@@ -55,7 +56,13 @@ class Scene:
                     f"the bands do not overlap: {band.name} has {band.source.grid}, others {grid}"
                 )
         if moved := [band for band in bands if direct_offset(band.source.grid, grid) is None]:
-            notes.append(f"Brought {describe_names(moved)} to the grid that most share: {grid}.")
+            notes.append(
+                phrase(
+                    "Brought {bands} to the grid that most share: {grid}.",
+                    bands=describe_names(moved),
+                    grid=grid.describe(),
+                )
+            )
         return cls(tuple(bands), grid)
 
     @classmethod
@@ -98,9 +105,11 @@ class Scene:
         if not may_be_fill or any(b.nodata == 0 for b in self.bands) or not self._has_zero_corner():
             return self
         notes.append(
-            "A border of zeros has no nodata tag, "
-            f"so pixels that are zero in {'any' if self._is_zero_filled else 'every'} band "
-            "count as nodata; --keep-zeros turns that off."
+            phrase(
+                "A border of zeros has no nodata tag, so pixels that are zero in {bands} count as "
+                "nodata; --keep-zeros turns that off.",
+                bands=phrase("any band") if self._is_zero_filled else phrase("every band"),
+            )
         )
         return replace(self, zero_is_nodata=True)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from quantize.cluster.fit import kmeans
+from quantize.phrases import phrase
 from quantize.raster.differences import Difference
 from quantize.raster.sampling import Sampler
 
@@ -30,7 +31,9 @@ def with_threshold(
     difference = replace(difference, ceiling=CEILING_IN_FLOORS * floor)
     if (magnitudes > sure).mean() < HARDLY_ANY:
         notes.append(
-            "The dates differ little, so only pixels that stand out from the noise are marked."
+            phrase(
+                "The dates differ little, so only pixels that stand out from the noise are marked."
+            )
         )
         return difference, sure
     if difference.sigma or difference.pattern is not None:  # The ceiling comes before those.

@@ -1,6 +1,6 @@
 """Many tiles, one model: a map for each with the same class numbers, joined in a VRT."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -90,7 +90,8 @@ class TileRun:
             for target, record in zip(
                 self._targets, run_batch(self._job, self._targets, self._existing), strict=True
             ):
-                self._done += [target.path("", ".tif")] * (record["status"] != "failed")
+                if record["status"] != "failed":
+                    self._done.append(target.path("", ".tif").absolute())
                 yield record
 
     def finish(self) -> list[dict[str, Any]]:
@@ -98,18 +99,12 @@ class TileRun:
         if not self._done:
             return []
         with environment():
-            maps = list(
-                ordered_map(
-                    partial(counted_map, legend=self.mapper.legend),
-                    [p.absolute() for p in self._done],
-                    portable=True,
-                )
-            )
+            count = partial(counted_map, legend=self.mapper.legend)
+            maps = list(ordered_map(count, self._done, portable=True))
         groups: dict[Grid, list[ClassMap]] = defaultdict(list)
         for each in maps:
-            groups[
-                next((grid for grid in groups if grid.shares_lattice(each.grid)), each.grid)
-            ].append(each)
+            lattice = next((grid for grid in groups if grid.shares_lattice(each.grid)), each.grid)
+            groups[lattice].append(each)
         placed = [group for grid, group in groups.items() if grid.has_transform]
         paths = [
             self._folder / MOSAIC.replace(".", f"-{n}." if n > 1 else ".")
@@ -127,9 +122,8 @@ class TileRun:
             f"Wrote {', '.join(map(str, [*paths, self._folder / TABLE]))}. Where tiles overlap, "
             "the table counts each."
         ]
-        self.notes += ["The tiles have different grids, so each grid has a VRT of its own."] * (
-            len(paths) > 1
-        )
+        if len(paths) > 1:
+            self.notes.append("The tiles have different grids, so each grid has a VRT of its own.")
         return total.classes()
 
 
@@ -161,9 +155,7 @@ def _open_all(request: Request, tiles: list[Path], notes: list[str]) -> list[Sce
             f"no tile can be used: {opened[0][1][0]}" if opened else "no tile was found"
         )
     notes += dict.fromkeys(note for scene, found in opened[:1] if scene for note in found)
-    names = max(
-        {scene.names: None for scene in scenes}, key=lambda n: sum(s.names == n for s in scenes)
-    )
+    [(names, _)] = Counter(scene.names for scene in scenes).most_common(1)
     return [scene for scene in scenes if scene.names == names]
 
 

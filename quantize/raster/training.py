@@ -21,6 +21,7 @@ from quantize.cluster.validate import checked_points
 from quantize.errors import InputError, OptionError
 from quantize.kernels.native import Array
 from quantize.parallel import ordered_map
+from quantize.phrases import phrase
 from quantize.raster.bands import describe_names
 from quantize.raster.features import Features
 from quantize.raster.glimpse import shown_bands
@@ -49,7 +50,7 @@ def train(
     varies = values.min(axis=0) < values.max(axis=0)
     if varies.any() and not varies.all() and not keep_constant:
         constant, varying = (np.compress(which, names).tolist() for which in (~varies, varies))
-        notes.append(f"Left out as constant: {describe_names(constant)}.")
+        notes.append(phrase("Left out as constant: {bands}.", bands=describe_names(constant)))
         return train([scene.with_bands(varying) for scene in scenes], method, notes, True)
 
     scaling = Scaling.fitted(method.scale, values, names)
@@ -123,7 +124,11 @@ def _projection(scaled: Array, components: int | None, notes: list[str]) -> Arra
     spreads, axes = principal_axes(np.atleast_2d(np.cov(scaled.T, ddof=0)))
     kept = np.square(spreads[:components]).sum() / np.square(spreads).sum()
     notes.append(
-        f"{min(components, len(spreads))} principal components hold {kept:.1%} of the variance."
+        phrase(
+            "{count} principal components hold {share:.1%} of the variance.",
+            count=min(components, len(spreads)),
+            share=kept,
+        )
     )
     return np.ascontiguousarray(axes[:, :components])
 
@@ -148,8 +153,10 @@ def _fit(
     result, scores = best_of(rows, method.ks, **stopping | options)
     if result.stop_reason == "few_points":
         notes.append(
-            f"The pixels have only {len(result.centers)} distinct values, "
-            "so there are that many classes."
+            phrase(
+                "The pixels have only {count} distinct values, so there are that many classes.",
+                count=len(result.centers),
+            )
         )
     model = _refined(result.model, every, features, options) if is_streamed else result.model
     return model, scores

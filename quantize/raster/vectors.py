@@ -88,12 +88,12 @@ class Shapes:
     def burned(self, window: Window) -> Array:
         """The number, from 1, of the last polygon's feature over each pixel's centre, or 0."""
         (top, bottom), (left, right) = window.ranges()
-        near = (self.boxes[:, :2] < [right, bottom]).all(axis=1) & (
-            self.boxes[:, 2:] > [left, top]
-        ).all(axis=1)
+        overlaps = (self.boxes[:, :2] < [right, bottom]) & (self.boxes[:, 2:] > [left, top])
         shapes = [
             ({"type": "Polygon", "coordinates": [ring.tolist() for ring in rings]}, number + 1)
-            for number, rings in map(self.polygons.__getitem__, np.flatnonzero(near))
+            for number, rings in map(
+                self.polygons.__getitem__, np.flatnonzero(overlaps.all(axis=1))
+            )
         ]
         if not shapes:
             return np.zeros(window.shape, np.int32)

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from quantize.raster.accuracy import Assessment
+from quantize.raster.assessment import Assessment
 from quantize.raster.change import Change
 from quantize.raster.class_map import ClassMap
 from quantize.raster.mapping import Classification
@@ -42,7 +42,8 @@ def classification_report(name: str, result: Classification, words: Words) -> Re
         report.plot(
             partial(sweep_figure, sweep=result.sweep, words=words), words("Scores for each k")
         )
-    return with_notes(report, result.notes)
+    report.notes(result.notes)
+    return report
 
 
 def tiles_report(
@@ -86,7 +87,8 @@ def change_report(names: Sequence[str], result: Change, words: Words) -> Report:
             [[unit, *(row[0] for row in rows)], *rows],
             words("From the class in each row to the class in each column"),
         )
-    return with_notes(report, result.notes)
+    report.notes(result.notes)
+    return report
 
 
 def assessment_report(names: Sequence[str], result: Assessment, words: Words) -> Report:
@@ -110,7 +112,8 @@ def assessment_report(names: Sequence[str], result: Assessment, words: Words) ->
         [words.each("Cluster", "Class"), *matches],
         words("Matching: {matching}", matching=words(result.matching)),
     )
-    return with_notes(report, result.notes)
+    report.notes(result.notes)
+    return report
 
 
 def add_areas(report: Report, classes: list[dict[str, Any]], is_named: bool) -> None:
@@ -130,13 +133,6 @@ def add_areas(report: Report, classes: list[dict[str, Any]], is_named: bool) -> 
     report.table(
         [words.each("Class", "Pixels", "Share", "Hectares"), *rows], words("The area of each class")
     )
-
-
-def with_notes(report: Report, notes: Sequence[str]) -> Report:
-    if notes:
-        report.heading(report.words("Messages of the run"))
-        report.points(notes)
-    return report
 
 
 def _names(result: ClassMap, words: Words) -> list[str]:

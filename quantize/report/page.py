@@ -56,6 +56,11 @@ class Report:
         if items:
             self.blocks.append(Block("points", list(items)))
 
+    def notes(self, notes: Sequence[str]) -> None:
+        if notes:
+            self.heading(self.words("Messages of the run"))
+            self.points([self.words.note(note) for note in notes])
+
     def plot(self, draw: Drawing, caption: str) -> None:
         self.picture(rendered(draw), caption)
 

@@ -4,9 +4,8 @@ from functools import partial
 
 from quantize.cluster.choose_k import Sweep
 from quantize.report.charts import clusters_figure, sweep_figure
-from quantize.report.maps import with_notes
 from quantize.report.page import Report, Swatch
-from quantize.report.plotting import color_of
+from quantize.report.plotting import Drawing, color_of
 from quantize.report.words import Words
 from quantize.table.result import TableClustering
 
@@ -18,33 +17,31 @@ def table_report(name: str, result: TableClustering, scores: Sweep | None, words
         words("{name}: {count:,} rows", name=name, count=len(result.labels)),
     )
     if result.values.numeric_names:
-        legend = [f"{each['cluster']} ({each['size']:,})" for each in result.clusters()]
         report.plot(
-            partial(clusters_figure, view=result.view(), legend=legend),
+            clusters_drawing(result),
             words("The clusters, with their centres in black"),
         )
     add_clusters(report, result)
     if scores:
         report.heading(words("Choosing k"))
         add_scores(report, scores)
-    return with_notes(report, result.notes)
+    report.notes(result.notes)
+    return report
+
+
+def clusters_drawing(result: TableClustering) -> Drawing:
+    legend = [f"{number} ({size:,})" for number, size in enumerate(result.sizes, 1)]
+    return partial(clusters_figure, view=result.view(), legend=legend)
 
 
 def add_clusters(report: Report, result: TableClustering) -> None:
     words, rows = report.words, []
     for at, each in enumerate(result.clusters()):
-        marks = [words.marks(each["marks"])] + [words("tiny, so likely outliers")] * each[
-            "likely_outliers"
-        ]
+        marks = [words.marks(each["marks"])] if each["size"] else []
+        if each["likely_outliers"]:
+            marks.append(words("tiny, so likely outliers"))
         center = [(each["center"] or {}).get(name) for name in result.columns]
-        rows.append(
-            [
-                Swatch(color_of(at), str(at + 1)),
-                each["size"],
-                *center,
-                words.listed(marks) * bool(each["size"]),
-            ]
-        )
+        rows.append([Swatch(color_of(at), str(at + 1)), each["size"], *center, words.listed(marks)])
     header = [*words.each("Cluster", "Size"), *result.columns, words("Marked by")]
     report.table([header, *rows], words("Sizes, and centres in the table's own units"))
 

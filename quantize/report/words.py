@@ -8,6 +8,7 @@ from typing import Any
 
 from quantize.choices import LANGUAGES
 from quantize.errors import require_choice
+from quantize.phrases import Phrase
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,12 @@ class Words:
 
     def __call__(self, text: str, **values: Any) -> str:
         return (text if self.language == "en" else _chinese()[text]).format(**values)
+
+    def note(self, text: Any) -> Any:
+        """A note of the library's in this language. Other values stay as they are."""
+        if not isinstance(text, Phrase):
+            return text
+        return self(text.template, **{name: self.note(part) for name, part in text.values.items()})
 
     def each(self, *texts: str) -> list[Any]:
         return [self(text) for text in texts]

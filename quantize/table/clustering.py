@@ -16,20 +16,12 @@ from quantize.errors import InputError, OptionError
 from quantize.files import PathLike
 from quantize.kernels.native import Array
 from quantize.parallel import using_jobs
+from quantize.phrases import phrase
 from quantize.table.columns import Columns, ColumnsLike
 from quantize.table.read import sheet_of
 from quantize.table.result import TableClustering
 from quantize.table.values import Values
 from quantize.units import counted
-
-SCALE_NOTES = {
-    "none": "unscaled",
-    "standard": "each standardised, so that its unit does not matter",
-    "range": "each scaled to 0..1",
-    "rank": "as percentile ranks",
-    "normal": "as Tukey's normal scores",
-    "log": "as logarithms",
-}
 
 
 def cluster_table(
@@ -77,9 +69,15 @@ def cluster_table(
             saved = SavedModel("table", values.names, scaling, clustering.model)
     if clustering and clustering.stop_reason == "few_points":
         rows = counted(len(clustering.centers), "distinct row")
-        notes.append(f"There are only {rows}, so each is a cluster.")
-    how = f", {SCALE_NOTES[saved.scaling.kind]}" if values.numeric_names else ""
-    notes += [f"Clustered by {', '.join(values.names)}{how}.", *values.describe_left_out()]
+        notes.append(phrase("There are only {rows}, so each is a cluster.", rows=rows))
+    names = ", ".join(values.names)
+    if values.numeric_names:
+        notes.append(
+            phrase("Clustered by {names}, {scaled}.", names=names, scaled=saved.scaling.describe())
+        )
+    else:
+        notes.append(phrase("Clustered by {names}.", names=names))
+    notes += values.describe_left_out()
     frame = table if hasattr(table, "to_csv") else None
     return TableClustering(values, labels, saved, clustering, scores, tuple(notes), frame)
 

@@ -13,6 +13,7 @@ from quantize.cluster.validate import LARGEST_VALUE
 from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 from quantize.parallel import spans
+from quantize.phrases import phrase
 from quantize.table.layout import SPACES, is_total, numeric_columns
 from quantize.table.numbers import bare, decimal_marks, is_missing, to_number
 from quantize.table.sheet import Sheet
@@ -90,9 +91,13 @@ class Columns:
             raise InputError("no column holds numbers; --algorithm modes clusters words")
         empty = [at for at, name in enumerate(self.sheet.header) if name and at not in filled]
         words = [at for at in filled if at not in usable]
-        for kind, places in (("ids", ids), ("words", words), ("empty", empty)):
-            if places:
-                notes.append(f"Left out as {kind}: {', '.join(self.names[at] for at in places)}.")
+        for kind, places in {
+            phrase("ids"): ids,
+            phrase("words"): words,
+            phrase("empty"): empty,
+        }.items():
+            if names := ", ".join(self.names[at] for at in places):
+                notes.append(phrase("Left out as {kind}: {names}.", kind=kind, names=names))
         return [at for at in usable if at not in ids]
 
     def words(self, places: list[int]) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from quantize.errors import InputError
 from quantize.limits import MAX_TABLE_BYTES
+from quantize.phrases import phrase
 from quantize.table.sheet import Sheet, sheet_of_text, split_records
 from quantize.text import decode_text, find_encoding
 
@@ -46,7 +47,9 @@ def read_sheet(
     used = encoding or find_encoding(content)
     table = sheet_of_text(decode_text(content, used), header)
     if not encoding and not used.lower().startswith(("ascii", "utf")):
-        table.notes.append(f"Read as {used}; if letters look wrong, set --encoding.")
+        table.notes.append(
+            phrase("Read as {encoding}; if letters look wrong, set --encoding.", encoding=used)
+        )
     return table
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from quantize.errors import InputError
 from quantize.kernels.native import Array
+from quantize.phrases import phrase
 from quantize.table import layout
 from quantize.table.layout import LOOKED_AT, SPACES, split_lines
 from quantize.units import counted
@@ -96,9 +97,11 @@ def sheet_of_records(
         raise InputError("the table has a header but no rows")
     if width > MAX_COLUMNS:
         raise InputError(f"the table has {width:,} columns, above the limit of {MAX_COLUMNS:,}")
-    notes = ["The table has no header, so its columns are numbered."] if names is None else []
+    notes: list[str] = []
+    if names is None:
+        notes.append(phrase("The table has no header, so its columns are numbered."))
     if skipped := start - (names is not None) + len(records) - stop:
-        notes.append(f"Skipped {counted(skipped, 'line')} of title or notes.")
+        notes.append(phrase("Skipped {lines} of title or notes.", lines=counted(skipped, "line")))
     numbered = [f"column {number + 1}" for number in range(width)]
     header = header + [""] * (width - len(header)) if header else numbered
     records, numbers = records[start:stop], numbers[start:stop]

@@ -8,6 +8,7 @@ import numpy as np
 from quantize.cluster.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.native import Array
+from quantize.phrases import phrase
 from quantize.table.columns import Columns
 from quantize.units import counted
 
@@ -63,11 +64,17 @@ class Values:
         rows = self.source.sheet.row_numbers[~self.is_complete]
         rows = rows[: len(rows) - self.source.total_rows]
         listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
-        notes = []
+        notes: list[str] = []
         if len(rows):
             notes.append(
-                f"{counted(len(rows), 'row')} with a missing value left unlabelled: {listed}."
+                phrase(
+                    "{rows} with a missing value left unlabelled: {numbers}.",
+                    rows=counted(len(rows), "row"),
+                    numbers=listed,
+                )
             )
         if totals := self.source.total_rows:
-            notes.append(f"{counted(totals, 'row')} of totals at the end left unlabelled.")
+            notes.append(
+                phrase("{rows} of totals at the end left unlabelled.", rows=counted(totals, "row"))
+            )
         return notes

@@ -17,6 +17,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from quantize.errors import InputError, OutputError
 from quantize.files import PathLike, replacing
 from quantize.limits import MAX_TABLE_BYTES
+from quantize.phrases import phrase
 from quantize.table.sheet import Sheet, record_of, sheet_of_records
 
 MAX_ROWS, MAX_CELL_TEXT = 1_048_576, 32_767
@@ -43,7 +44,11 @@ def read_workbook(path: Path, name: str | None, has_header: bool | None) -> Shee
     sheet = sheet_of_records(records, np.arange(len(records)) + 1, ",", has_header, stored)
     if len(titles) > 1 and name is None:
         sheet.notes.append(
-            f"Read the sheet {title!r} of {', '.join(titles)}; --sheet chooses another."
+            phrase(
+                "Read the sheet {title!r} of {titles}; --sheet chooses another.",
+                title=title,
+                titles=", ".join(titles),
+            )
         )
     floats = (at for row in stored for at, cell in enumerate(row) if isinstance(cell[0], float))
     return replace(sheet, with_floats=frozenset(floats))

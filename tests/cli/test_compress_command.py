@@ -178,3 +178,12 @@ def test_numbered_outputs_are_not_taken_for_inputs(cli, photo):
 def test_an_output_that_is_a_loop_of_links_is_an_error(cli, samples):
     Path("loop").symlink_to("loop")
     assert "cannot write" in cli("compress", samples / "coffee.png", "-o", "loop", status=1).stderr
+
+
+@pytest.mark.parametrize("verb", ["compress", "segment"])
+def test_a_misnamed_animation_does_not_become_a_gif(cli, cutout, verb):
+    first, second = Image.fromarray(cutout), Image.fromarray(cutout[::-1])
+    first.save("a.gif", "PNG", save_all=True, append_images=[second])
+    cli(verb, "a.gif", "-k", 64, "-o", "out/")
+    assert [path.name for path in Path("out").iterdir()] == ["a.png"]
+    assert Image.open("out/a.png").n_frames == 2

@@ -211,3 +211,14 @@ def test_the_error_of_a_gif_counts_its_lost_transparency():
     veil = np.full((8, 8, 4), (255, 0, 0, 100), np.uint8)
     assert compress(veil).mse == 0
     assert compress(veil, file_format="gif").mse > 1000
+
+
+def test_a_sky_is_dithered_without_level_lines():
+    rng = np.random.default_rng(0)
+    down, across = np.mgrid[:128, :256]
+    sky = np.dstack([40 + down / 8, 70 + down / 6 + across / 40, 130 + across / 12])
+    busy = rng.integers(256, size=sky.shape)  # It takes most of the palette.
+    picture = np.vstack([sky + rng.normal(0, 0.5, sky.shape), busy]).round().astype(np.uint8)
+    errors = compress(picture).to_array()[:128] - sky
+    stretches = errors.reshape(128, -1, 8, 3).mean(axis=2)
+    assert np.abs(np.diff(stretches, 2, axis=0)).mean() < 2  # 3.3 without the chequerboard

@@ -1,4 +1,4 @@
-"""Find the phrases that the source asks `Words` for."""
+"""Find the phrases that the source asks `Words` for, or makes with `phrase`."""
 
 import ast
 import re
@@ -11,10 +11,10 @@ PACKAGE = Path(quantize.__file__).parent
 
 def literal_phrases():
     found = re.findall(r"""words\(["']([^"']+)["']""", (PACKAGE / "report/page.html").read_text())
-    for path in sorted([*PACKAGE.glob("report/*.py"), *PACKAGE.glob("labs/*.py")]):
+    for path in sorted(PACKAGE.glob("*/*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and re.search(
-                r"(words|words\.each|^self)$", ast.unparse(node.func)
+                r"(words|words\.each|^self|^phrase)$", ast.unparse(node.func)
             ):
                 found += [arg.value for arg in node.args if isinstance(arg, ast.Constant)]
     return list(dict.fromkeys(found))

@@ -82,3 +82,16 @@ def test_the_slider_in_a_browser(cli):
             assert (row[:, 0] > row[:, 2]).mean() == pytest.approx(share, abs=0.04)
         page.set_viewport_size({"width": 340, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_messages_of_a_run_are_in_chinese_too(cli, samples, count):
+    rows = "1,2\n3,4\n" * 3 + "5,\n" * count + "合计,9\n" * count
+    Path("t.csv").write_text("标题\n" * count + "甲,乙\n" + rows, encoding="utf-8")
+    scene = ["classify", samples / "L7_ETMs.tif", "--bands", f"1-{count}", "--nodata", 60]
+    for run in (["cluster", "t.csv"], scene):
+        cli(*run, "-k", 3, "--report", "r.html", "--lang", "zh", "--overwrite")
+        messages = re.findall(r"<li>(.*?)</li>", page_of())
+        assert len(messages) > 1
+        assert all(message.endswith("。") for message in messages)
+        assert not re.search(r"\b(rows?|lines?|bands|each)\b", " ".join(messages))

@@ -2,6 +2,7 @@ import csv
 import datetime
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from quantize import InputError, OptionError, QuantizeError, cluster_table
 from quantize.cluster.saved import SavedModel
 from quantize.cluster.scaling import Scaling
 from quantize.table.numbers import to_number
+from quantize.table.write import _may_hold_formula
 
 ROWS = [
     ["id", "name", "height", "income"],
@@ -308,3 +310,29 @@ def test_stored_numbers_take_no_decimal_mark_from_text(tmp_path, decimal):
 def test_a_formula_with_a_comma_stays_text(table, tmp_path):
     cluster_table(table("name;x;y\n-1,2+3;1;2\nb;2;3\nd;8;9"), 2).save(tmp_path / "out.csv")
     assert "'-1,2+3;" in (tmp_path / "out.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    "around", ["{}", "调查表\n{}", "{}来源：我们\n", "Survey\n\n{}Total,345\n"]
+)
+def test_two_columns_of_whole_numbers_are_not_one_of_decimals(table, around):
+    result = cluster_table(table(around.format("height,weight\n170,60\n165,55\n180,80\n")), 1)
+    assert result.values.numbers.tolist() == [[170, 60], [165, 55], [180, 80]]
+
+
+def test_one_column_of_decimal_commas_stays_one(table):
+    result = cluster_table(table("Liste\nHöhe\n170,6\n165,55\n180,8\n"), 1)
+    assert result.values.numbers.tolist() == [[170.6], [165.55], [180.8]]
+
+
+@pytest.mark.parametrize(
+    ("first", "rows"), [("482,561,655", 2), ("1,2,3", 3), ("900,400,500", 3), ("0.2,0.1,0.1", 3)]
+)
+def test_wavelengths_are_a_header(table, first, rows):
+    assert len(cluster_table(table(f"{first}\n0.1,0.2,0.3\n0.4,0.3,0.1\n"), 1).labels) == rows
+
+
+@given(st.lists(st.text("-+=@1.,e \t", max_size=4), min_size=1, max_size=5), st.sampled_from(";|"))
+def test_the_quick_search_for_formulas_misses_no_sum(cells, delimiter):
+    if any(re.match(r" *([=@]|[+-]1+[+-]1)", cell) for cell in cells):
+        assert _may_hold_formula(delimiter.join(cells), delimiter)

@@ -11,6 +11,7 @@ from quantize.image.lossy.codebook import codebook
 from quantize.image.lossy.effort import Effort
 from quantize.image.lossy.palette import FittedPalette
 from quantize.image.lossy.vision import PERCEPTUAL, Texture
+from quantize.image.picture import whole_pixels
 from quantize.image.repaint import nearest_indices
 from quantize.kernels import parse
 from quantize.kernels.native import Array
@@ -50,7 +51,8 @@ class IndexChooser:
             changed = self._differs(frame, settled)
             returned = changed & ~self._differs(frame, frames[0])
             indices[number] = np.where(returned, indices[0], indices[number - 1])
-            settled[changed] = np.where(returned[changed, None], frames[0][changed], frame[changed])
+            np.copyto(whole_pixels(settled), whole_pixels(frame), where=changed)
+            np.copyto(whole_pixels(settled), whole_pixels(frames[0]), where=returned)
             window = changed_window(changed, CELL)
             cells = tuple(slice(side.start // CELL, math.ceil(side.stop / CELL)) for side in window)
             part = indices[number][window].copy()
