@@ -15,6 +15,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from cases import cases
+from timing import seconds
 
 SCALES = 1, 10
 
@@ -54,7 +55,7 @@ def measure(folders, chosen):
             for number, case in enumerate(chosen[scale]):
                 calls[number, scale] = [
                     min(
-                        peers.seconds(lambda code=code: eval(code, {"q": quantize, "peers": peers}))
+                        seconds(lambda code=code: eval(code, {"q": quantize, "peers": peers}))
                         for _ in range(1 + (scale == SCALES[0]))
                     )
                     for code in (case.library, case.peer)

@@ -4,21 +4,17 @@ import pickle
 import sys
 import tempfile
 from pathlib import Path
-from timeit import timeit
 
 import dask.array as da
 import distributed
 import numpy as np
 from PIL import Image
+from timing import seconds
 
 import quantize
 
 SAMPLE = Path(__file__).parents[1] / "images/coffee.png"
 WORKER_BYTES = 500_000_000
-
-
-def seconds(call):
-    return timeit(call, number=1)
 
 
 def batch(client, folder, count):

@@ -9,12 +9,13 @@ import numpy as np
 import peers
 from PIL import Image
 from sklearn.cluster import KMeans
+from timing import seconds
 
 import quantize
 
 
 def best_of_three(call):
-    return min(peers.seconds(call) for _ in range(3)), call()
+    return min(seconds(call) for _ in range(3)), call()
 
 
 def segmenting(image, k):

@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import imagequant
@@ -20,12 +19,6 @@ from sklearn import cluster, kernel_approximation, preprocessing
 from sklearn import metrics as scores
 
 PNGQUANT = shutil.which("pngquant") or Path(sys.executable).with_name("pngquant")
-
-
-def seconds(call):
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def pngquant(source, output="peer.png", *options):
