@@ -91,7 +91,7 @@ def nothing_left(scene: Scene) -> InputError:
         removed = sum((scene.read(window).removed() for window in scene.windows()), Counter[str]())
     pixels = scene.grid.height * scene.grid.width
     causes = [name for name, count in removed.items() if count == pixels]
-    if causes and len(causes) < len(scene.bands):
+    if causes and not set(causes) >= set(scene.names):
         return InputError(f"no pixel holds data: all are removed by {', '.join(causes)}")
     return InputError("no pixel holds data in every band; check the nodata values and any mask")
 

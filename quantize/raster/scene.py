@@ -125,8 +125,11 @@ class Scene:
             raw, causes = part.raw, part.causes
         else:
             raw, causes = self._decode(window)
-        if self.zero_is_nodata:
-            causes[ZERO_BORDER] = np.asarray((np.all if self._is_zero_filled else np.any)(raw, 0))
+        if self.zero_is_nodata and self._is_zero_filled:
+            for name, band in zip(self.names, raw, strict=True):
+                causes[name] = (band != 0) & causes[name] if name in causes else band != 0
+        elif self.zero_is_nodata:
+            causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
         if self.mask:
             causes[MASK] = self.mask.keeps(window)
         return Piece.of(raw, causes)

@@ -40,11 +40,14 @@ class Columns:
     @cached_property
     def names(self) -> list[str]:
         """A name for each column that no other has."""
-        header = self.sheet.header
-        return [
-            name if name and header.index(name) == at else f"{name or 'column'} {at + 1}"
-            for at, name in enumerate(header)
-        ]
+        typed, names = set(self.sheet.header), dict[str, None]()
+        for number, name in enumerate(self.sheet.header, 1):
+            if not name or name in names:
+                name = f"{name or 'column'} {number}"
+                while name in typed or name in names:
+                    name += "'"
+            names[name] = None
+        return list(names)
 
     @cached_property
     def numeric(self) -> list[int]:

@@ -37,7 +37,8 @@ def find_delimiter(lines: Sequence[str]) -> str:
             agreement -= 0.3  # Words hold spaces, so beside words any other delimiter is likelier.
         is_all = len(numeric) == width
         has_header = any(len(row) == width and not any(map(is_number, row)) for row in rows)
-        if is_all and has_header and delimiter != SPACES:
+        has_odd_number = any(len(row) != width and is_number(row[0]) for row in rows if row)
+        if is_all and has_header and not has_odd_number and delimiter != SPACES:
             agreement = 1  # The odd rows are titles or notes, so 170,60 is not one number.
         has_some = is_all or (bool(numeric) and delimiter != SPACES)
         return width > 1 or delimiter == SPACES, is_all, has_some, agreement

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from quantize.cluster.categories import ByColumn
 from quantize.cluster.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.native import Array
@@ -44,13 +45,12 @@ class Values:
         ]
 
     def points(self, scaling: Scaling) -> Any:
-        """Rows of numbers, or named columns if some hold words."""
+        """Rows of numbers, or columns if some hold words."""
         numbers = scaling.apply(self.numbers)
         if not self.are_words.any():
             return numbers
-        kinds = iter(numbers.T), iter(self.words.T)
-        named = zip(self.names, self.are_words.tolist(), strict=True)
-        return {name: next(kinds[is_word]) for name, is_word in named}
+        of_numbers, of_words = iter(numbers.T), iter(self.words.T)
+        return ByColumn(next(of_words if is_word else of_numbers) for is_word in self.are_words)
 
     def joined(self, numbers: Array, words: Array) -> Array:
         """Columns of both kinds in the table's order."""

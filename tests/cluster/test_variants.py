@@ -273,6 +273,13 @@ def test_starts_tried_on_a_sample_end_on_all_the_points(algorithm):
     assert (result.sse, sorted(result.sizes)) == (0, [1, 15_000, 15_000])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_medians_find_a_small_distant_group_among_many_points(seed):
+    points = blobs(0, 50_000, 2, 3)
+    points[::10_000] += 1e6
+    assert kmeans(points, 4, algorithm="medians", seed=seed).sizes.min() == 5
+
+
 def test_categories_may_be_the_columns_of_a_frame():
     frame = pd.DataFrame({"age": [20, 22, 60], "pet": pd.array(["cat", "cat", "dog"], "string")})
     result = kmeans(frame, 2, algorithm="prototypes")

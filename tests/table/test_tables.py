@@ -336,3 +336,9 @@ def test_wavelengths_are_a_header(table, first, rows):
 def test_the_quick_search_for_formulas_misses_no_sum(cells, delimiter):
     if any(re.match(r" *([=@]|[+-]1+[+-]1)", cell) for cell in cells):
         assert _may_hold_formula(delimiter.join(cells), delimiter)
+
+
+def test_columns_of_one_name_are_all_used(table):
+    path = table("a,a,a 2\nx,y,p\nx,z,p\nx,z,p\nx,y,p\n")
+    result = cluster_table(path, 2, algorithm="modes", header=True)
+    assert (len(set(result.columns)), result.labels.tolist()) == (3, [0, 1, 1, 0])
