@@ -79,6 +79,8 @@ def lab(
     if parts:
         outcome.report.save_parts(folder)
     outcome.report.save(path)
-    console.record({"input": data, "status": "done", "output": str(path), **outcome.figures})
+    console.notes(outcome.notes)
+    record = {"input": data, "status": "done", "output": str(path), "notes": outcome.notes}
+    console.record(record | outcome.figures)
     console.lines(outcome.lines)
     console.wrote(path, parts and folder)

@@ -15,7 +15,7 @@ __all__ = ["load", "run"]
 def run(name: str, data: PathLike | None = None, **options: Any) -> Outcome:
     """Run a lab on a file, or without one on the sample scene or on generated data.
 
-    The options are those of the command. The result has `report`, `lines` and `figures`.
+    The options are those of the command. The result has `report`, `lines`, `figures` and `notes`.
     """
     return _module(name).run(Choices.of(name, data, **options))
 

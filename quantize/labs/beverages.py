@@ -89,7 +89,7 @@ def run(choices: Choices) -> Outcome:
         )
     script = common.script_of(choices, choices.reading, common.literal_start(start), rules, ENDING)
     common.add_ending(report, result, findings, script)
-    done = common.outcome(report, start, result, {"clusters": numbers})
+    done = common.outcome(report, start, result, {"clusters": numbers}, rows.notes)
     done.lines.extend(
         f"id {name} cluster {number}" for name, number in zip(ids, numbers, strict=True)
     )

@@ -104,6 +104,7 @@ class Outcome:
     report: Report
     lines: list[str]  # the centres pass by pass, and the result
     figures: dict[str, Any]  # the same as plain values
+    notes: Sequence[str] = ()  # on how the table was read
 
 
 def new_report(choices: Choices, title: str, count: int) -> Report:
@@ -229,14 +230,20 @@ def shown_centers(points: Array, step: Pass, metric: str, weights: Array | None 
     )
 
 
-def outcome(report: Report, start: Array, run: Clustering, results: dict[str, Any]) -> Outcome:
+def outcome(
+    report: Report,
+    start: Array,
+    run: Clustering,
+    results: dict[str, Any],
+    notes: Sequence[str] = (),
+) -> Outcome:
     passes = [np.round(step.centers, 8).tolist() for step in run.history]
     lines = [
         f"start {start.tolist()}",
         *(f"pass {n} {centers}" for n, centers in enumerate(passes, 1)),
     ]
     lines += [f"{name} {value}" for name, value in results.items()]
-    return Outcome(report, lines, {"start": start.tolist(), "passes": passes, **results})
+    return Outcome(report, lines, {"start": start.tolist(), "passes": passes, **results}, notes)
 
 
 def script_of(

@@ -131,4 +131,4 @@ def run(choices: Choices) -> Outcome:
         "error": round(result.sse, 8),
         "silhouette": None if np.isnan(silhouette) else round(silhouette, 6),
     }
-    return common.outcome(report, starts[best], result, figures)
+    return common.outcome(report, starts[best], result, figures, rows.notes)

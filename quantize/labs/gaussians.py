@@ -100,4 +100,4 @@ def run(choices: Choices) -> Outcome:
         findings,
         common.script_of(choices, loading, common.literal_start(start), rules, ENDING),
     )
-    return common.outcome(report, start, result, {"sizes": sizes})
+    return common.outcome(report, start, result, {"sizes": sizes}, rows.notes)

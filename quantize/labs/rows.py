@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.labs.common import Choices
 from quantize.limits import MAX_LAB_ROWS
+from quantize.phrases import phrase
 from quantize.report.page import Report
 from quantize.table.columns import Columns
 from quantize.table.read import read_sheet
@@ -22,6 +21,7 @@ class Rows:
     values: Values
     places: list[int]
     is_headless: bool
+    notes: list[str]
 
     @classmethod
     def load(
@@ -41,11 +41,12 @@ class Rows:
         if choices.data is None:
             sheet = sheet_of_text("\n".join(map(record_of, generate())), has_header=True)
         else:
-            sheet = read_sheet(choices.data, **reading)
+            sheet = read_sheet(choices.data, decimal=decimal, **reading)
         if len(sheet.records) > MAX_LAB_ROWS:
             raise InputError(f"a lab takes at most {MAX_LAB_ROWS:,} rows; `cluster` takes more")
         source = Columns(sheet, decimal)
-        places = source.by_default(False, [])[used] if wanted is None else source.find(wanted)
+        notes = list(sheet.notes)
+        places = source.by_default(False, notes)[used] if wanted is None else source.find(wanted)
         is_headless = sheet.header[0] == "column 1"
         places = places[unnamed] if is_headless and wanted is None else places
         if len(places) not in counts:
@@ -53,7 +54,9 @@ class Rows:
             raise InputError(
                 f"this lab needs {needed} columns of numbers, not {len(places)}; see --columns"
             )
-        return cls(Values.read(source, places), places, is_headless)
+        values = Values.read(source, places)
+        notes.append(phrase("Columns used: {names}.", names=", ".join(values.names)))
+        return cls(values, places, is_headless, notes + values.describe_left_out())
 
     @property
     def points(self) -> Array:
@@ -77,10 +80,4 @@ class Rows:
         ]
 
     def describe(self, report: Report) -> None:
-        report.text(report.words("Columns used: {names}.", names=", ".join(self.values.names)))
-        if count := int(np.count_nonzero(~self.values.is_complete)):
-            report.text(
-                report.words(
-                    "Rows left out for a missing value, or as a total: {count}.", count=count
-                )
-            )
+        report.points([report.words.note(note) for note in self.notes])

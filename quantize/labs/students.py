@@ -113,7 +113,9 @@ def run(choices: Choices) -> Outcome:
     sizes = np.bincount(result.history[-1].labels, minlength=k).tolist()
     findings.append(words("The clusters have {sizes} members.", sizes=words.listed(sizes)))
     common.add_ending(report, result, findings, _script(choices, rules, starts[best]))
-    return common.outcome(report, starts[best], result, {"sizes": sizes, "cost": round(cost, 8)})
+    return common.outcome(
+        report, starts[best], result, {"sizes": sizes, "cost": round(cost, 8)}, rows.notes
+    )
 
 
 def _starts(choices: Choices, points: Array, k: int) -> list[Array]:

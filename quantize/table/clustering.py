@@ -51,7 +51,7 @@ def cluster_table(
         raise OptionError("give the number of clusters, k, or a saved model")
     metric = check_options(**options)
     saved = None if model is None else SavedModel.load(model, "table")
-    reader = Columns(sheet_of(table, encoding, sheet, header), decimal)
+    reader = Columns(sheet_of(table, encoding, sheet, header, decimal), decimal)
     notes = list(reader.sheet.notes)
     clustering = scores = None
     with using_jobs(jobs):
@@ -69,7 +69,7 @@ def cluster_table(
             saved = SavedModel("table", values.names, scaling, clustering.model)
     if clustering and clustering.stop_reason == "few_points":
         rows = counted(len(clustering.centers), "distinct row")
-        notes.append(phrase("There are only {rows}, so each is a cluster.", rows=rows))
+        notes.append(phrase("The table has only {rows}, so each is a cluster.", rows=rows))
     names = ", ".join(values.names)
     if values.numeric_names:
         notes.append(
@@ -126,6 +126,6 @@ def _fitting_options(
     start: Array = checked_points(options["init"], "init")
     if start.shape[1] != len(values.names):
         raise OptionError(
-            f"each starting centre needs {len(values.names)} numbers: {', '.join(values.names)}"
+            f"each starting centre needs a number for each of {', '.join(values.names)}"
         )
     return {**options, "init": scaling.apply(start)}

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -14,16 +13,15 @@ from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 from quantize.parallel import spans
 from quantize.phrases import phrase
-from quantize.table.layout import SPACES, is_total, numeric_columns
+from quantize.table.delimiter import SPACES
+from quantize.table.ids import is_id
+from quantize.table.layout import numeric_columns
 from quantize.table.numbers import bare, decimal_marks, is_missing, to_number
 from quantize.table.sheet import Sheet
+from quantize.table.totals import labelled_totals
 
 ColumnsLike = str | Sequence[str | int]
-SAMPLED_ROWS, ROWS_AT_ONCE, MOST_TOTAL_ROWS = 400, 20_000, 10
-ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|no|nr|key|code|zip|postcode|phone|cluster(?:_\d+)?)\W*$)"
-    r"|[a-z]I[Dd]$|^(?i:id)[\W_]|^(?i:(?:row[\W_]?)?(?:index|idx)|#)$|^Unnamed|[序编学工卡]号|代码|编码|电话"
-)
+SAMPLED_ROWS, ROWS_AT_ONCE = 400, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +52,13 @@ class Columns:
         return numeric_columns(self._sample)
 
     @cached_property
-    def total_rows(self) -> int:
-        """How many rows at the end hold totals or means."""
-        last = self.sheet.rows(self.sheet.records[2:][-MOST_TOTAL_ROWS:][::-1])
-        return sum(1 for _ in takewhile(is_total, last))
+    def totals(self) -> list[int]:
+        return labelled_totals(self.sheet)
+
+    @cached_property
+    def data(self) -> Sheet:
+        """The rows that are not totals. `words` and `numbers` read these."""
+        return self.sheet.without(self.totals)
 
     def find(self, wanted: ColumnsLike) -> list[int]:
         """Positions, from names, numbers from 1, or ranges such as 2-5."""
@@ -70,13 +71,15 @@ class Columns:
         for word in words:
             text = str(word).strip()
             span = re.fullmatch(r"(\d{1,6})(?:(?:-|\.\.)(\d{1,6}))?", text)
-            if isinstance(word, str) and (text in by_name or text.casefold() in by_name):
+            is_position = not isinstance(word, str) and word in range(len(self.names) + 1)
+            if not is_position and (text in by_name or text.casefold() in by_name):
                 found.append(by_name.get(text, by_name.get(text.casefold(), 0)))
             elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(self.names):
                 found += range(int(span[1]) - 1, int(span[2] or span[1]))
             else:
                 raise OptionError(
-                    f"there is no column {text!r}; there are {', '.join(self.names[:40])}"
+                    f"there is no column {text!r}; give a position from 1, "
+                    f"or one of {', '.join(self.names[:40])}"
                 )
         return list(dict.fromkeys(found))
 
@@ -94,18 +97,15 @@ class Columns:
             raise InputError("no column holds numbers; --algorithm modes clusters words")
         empty = [at for at, name in enumerate(self.sheet.header) if name and at not in filled]
         words = [at for at in filled if at not in usable]
-        for kind, places in {
-            phrase("ids"): ids,
-            phrase("words"): words,
-            phrase("empty"): empty,
-        }.items():
+        kinds = phrase("ids"), phrase("words"), phrase("empty")
+        for kind, places in zip(kinds, (ids, words, empty), strict=True):
             if names := ", ".join(self.names[at] for at in places):
                 notes.append(phrase("Left out as {kind}: {names}.", kind=kind, names=names))
         return [at for at in usable if at not in ids]
 
     def words(self, places: list[int]) -> tuple[Array, Array]:
         """Cells without their outer spaces, and for each row whether none is missing."""
-        records = self.sheet.records
+        records = self.data.records
         words = np.empty((len(records), len(places)), object, order="F")
         is_complete = np.ones(len(records), bool)
         for part in spans(len(records), ROWS_AT_ONCE) if places else ():
@@ -122,13 +122,12 @@ class Columns:
 
     def numbers(self, places: list[int]) -> Array:
         """NaN where a value is missing."""
-        marks, records = self.marks(places), self.sheet.records
+        marks, records = self.marks(places), self.data.records
         values = np.empty((len(records), len(places)))
-        for part in spans(len(records) - self.total_rows, ROWS_AT_ONCE) if places else ():
+        for part in spans(len(records), ROWS_AT_ONCE) if places else ():
             values[part] = self._plain(records[part], places, marks)
             if not np.isfinite(values[part]).all():
                 values[part] = self._carefully(part, places, marks)
-        values[len(records) - self.total_rows :] = np.nan
         return values
 
     def marks(self, places: list[int]) -> list[str]:
@@ -144,8 +143,17 @@ class Columns:
         marks, delimiter = [], self.sheet.delimiter
         for at in places:
             mark, ambiguous = (".", None) if at in floats else seen[at]
-            # Commas between cells, or points without semicolons, mean a decimal point.
-            is_open = ambiguous and delimiter != "," and ("," in ambiguous or delimiter == ";")
+            # Commas between cells mean a decimal point. So do points without semicolons, unless
+            # 900 stands beside 12.000.
+            cells = [bare(row[at]) for row in self._sample] if ambiguous else []
+            is_uneven = any(map(str.isdigit, cells)) and any(
+                c.endswith("0") for c in cells if "." in c
+            )
+            is_open = (
+                ambiguous
+                and delimiter != ","
+                and ("," in ambiguous or delimiter == ";" or is_uneven)
+            )
             if is_open and not (mark or usual):
                 raise InputError(
                     f"{ambiguous} in {self.names[at]} may have a decimal mark or a thousands "
@@ -156,24 +164,13 @@ class Columns:
 
     @cached_property
     def _sample(self) -> list[list[str]]:
-        records = self.sheet.records[: len(self.sheet.records) - self.total_rows]
+        records = self.data.records
         spread = records[SAMPLED_ROWS // 2 :: max(1, 2 * len(records) // SAMPLED_ROWS)]
         return list(self.sheet.rows(records[: SAMPLED_ROWS // 2] + spread))
 
     def _is_id(self, at: int) -> bool:
-        typed = [row[at] for row in self._sample]
-        cleaned = {cell: bare(cell) for cell in set(typed) if not is_missing(cell)}
-        cells = [cleaned[cell] for cell in typed if cell in cleaned]
-        name = self.sheet.header[at]
-        is_named = bool(ID_NAME.search(name)) or (at == 0 and not name)
-        if at not in self.numeric:
-            return is_named or len(set(cells)) == len(cells) > 5
-        if not all(re.fullmatch(r"[0-9]{1,30}", cell) for cell in cleaned.values()):
-            return False
-        first = [int(cell) for cell in islice(cells, SAMPLED_ROWS // 2)]
-        counts_up = len(first) > 4 and first == list(range(first[0], first[0] + len(first)))
-        is_padded = any(len(cell) > 2 and cell[0] == "0" for cell in cells)
-        return is_padded or is_named or (counts_up and at == 0)
+        cells = [row[at] for row in self._sample]
+        return is_id(self.sheet.header[at], cells, at == 0, at in self.numeric)
 
     def _plain(self, records: list[str], places: list[int], marks: list[str]) -> Array:
         """numpy's quick reader; NaN unless every cell is a plain number."""
@@ -191,13 +188,13 @@ class Columns:
             return np.full(1, np.nan)
 
     def _carefully(self, part: slice, places: list[int], marks: list[str]) -> Array:
-        rows = list(self.sheet.rows(self.sheet.records[part]))
+        rows = list(self.sheet.rows(self.data.records[part]))
         values = np.empty((len(rows), len(places)))
         for column, (at, mark) in enumerate(zip(places, marks, strict=True)):
             numbers: list[Any] = [_read(row[at], mark) for row in rows]
             if None in numbers:
                 row = numbers.index(None)
-                place = f"row {self.sheet.row_numbers[part][row]}, column {self.names[at]}"
+                place = f"row {self.data.row_numbers[part][row]}, column {self.names[at]}"
                 raise InputError(f"{place}: {rows[row][at].strip()!r} is not a number")
             values[:, column] = numbers
         return values

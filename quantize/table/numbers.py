@@ -71,7 +71,8 @@ def to_number(cell: str, decimal: str) -> float | None:
         return float("nan")
     if not PATTERNS[decimal].fullmatch(text := bare(cell)):
         return None
-    return float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(",", "."))
+    number = float(re.sub(rf"[^\d{decimal}eE+-]", "", text).replace(",", "."))
+    return number / 100 if "%" in cell or "％" in cell else number  # As a workbook stores it.
 
 
 def decimal_marks(cells: Iterable[str]) -> tuple[str | None, str | None]:

@@ -29,6 +29,7 @@ def read_sheet(
     encoding: str | None = None,
     sheet: str | int | None = None,
     header: bool | None = None,
+    decimal: str | None = None,
 ) -> Sheet:
     """CSV, TSV, text with spaces, or xlsx, whatever the file is called."""
     try:
@@ -45,7 +46,7 @@ def read_sheet(
 
         return read_workbook(Path(path), None if sheet is None else str(sheet), header)
     used = encoding or find_encoding(content)
-    table = sheet_of_text(decode_text(content, used), header)
+    table = sheet_of_text(decode_text(content, used), header, decimal)
     if not encoding and not used.lower().startswith(("ascii", "utf")):
         table.notes.append(
             phrase("Read as {encoding}; if letters look wrong, set --encoding.", encoding=used)

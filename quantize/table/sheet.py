@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress, pairwise, repeat
 from typing import Any
 
@@ -14,7 +14,8 @@ from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.phrases import phrase
 from quantize.table import layout
-from quantize.table.layout import LOOKED_AT, SPACES, split_lines
+from quantize.table.delimiter import SPACES, find_delimiter, split_lines, without_brackets
+from quantize.table.layout import LOOKED_AT
 from quantize.units import counted
 
 # Delimiters, quotes and spaces: a line of only these is an empty row.
@@ -40,6 +41,13 @@ class Sheet:
         for row in split_lines(self.records if records is None else records, self.delimiter):
             yield row if len(row) == width else (row + [""] * width)[:width]
 
+    def without(self, places: list[int]) -> "Sheet":
+        if not places:
+            return self
+        kept = np.delete(np.arange(len(self.records)), places)
+        records = [self.records[at] for at in kept]
+        return replace(self, records=records, row_numbers=self.row_numbers[kept])
+
     def cells(self, records: Sequence[str]) -> list[str]:
         """Those of all the rows in one list, which is far quicker where nothing is quoted."""
         text = self.delimiter.join(records)
@@ -48,7 +56,7 @@ class Sheet:
         return text.split(self.delimiter)
 
 
-def sheet_of_text(text: str, has_header: bool | None) -> Sheet:
+def sheet_of_text(text: str, has_header: bool | None, decimal: str | None = None) -> Sheet:
     if "\0" in text:
         raise InputError("it is not a text file")
     lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
@@ -56,9 +64,9 @@ def sheet_of_text(text: str, has_header: bool | None) -> Sheet:
         if hint := re.fullmatch(r'"?sep=(.)"?[,;\t ]*', lines[0]):  # Excel's way to name it.
             delimiter, lines[0] = hint[1], ""
         else:
-            delimiter = layout.find_delimiter(
-                [line for line in lines[: 20 * LOOKED_AT] if line.strip(BLANKS)]
-            )
+            lines = without_brackets(lines)
+            head = [line for line in lines[: 20 * LOOKED_AT] if line.strip(BLANKS)]
+            delimiter = find_delimiter(head, decimal)
         records, numbers = split_records(lines, delimiter, '"' in text)
         return sheet_of_records(records, numbers, delimiter, has_header)
     except csv.Error as error:

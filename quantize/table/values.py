@@ -11,6 +11,7 @@ from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.phrases import phrase
 from quantize.table.columns import Columns
+from quantize.table.totals import summing_row
 from quantize.units import counted
 
 
@@ -22,6 +23,7 @@ class Values:
     numbers: Array  # (complete rows, columns of numbers)
     words: Array  # likewise
     is_complete: Array  # for each row of the table
+    totals: list[int]  # the places of the rows that sum up others
 
     @classmethod
     def read(
@@ -30,13 +32,18 @@ class Values:
         kinds = np.array(are_words or [False] * len(places), bool)
         numbers = source.numbers(np.compress(~kinds, places).tolist())
         words, has_words = source.words(np.compress(kinds, places).tolist())
-        is_complete = ~np.isnan(numbers).any(axis=1) & has_words
-        is_complete[len(is_complete) - source.total_rows :] = False
+        is_used = ~np.isnan(numbers).any(axis=1) & has_words
+        rows = np.delete(np.arange(len(source.sheet.records)), source.totals)
+        totals = source.totals
+        if (summing := summing_row(numbers)) is not None:
+            is_used[summing], totals = False, [*totals, int(rows[summing])]
         names = tuple(source.names[at] for at in places)
-        if not is_complete.any():
+        if not is_used.any():
             raise InputError(f"no row has a value in each of {', '.join(names)}")
-        kept = slice(None) if is_complete.all() else is_complete
-        return cls(source, names, kinds, numbers[kept], words[kept], is_complete)
+        is_complete = np.zeros(len(source.sheet.records), bool)
+        is_complete[rows] = is_used
+        kept = slice(None) if is_used.all() else is_used
+        return cls(source, names, kinds, numbers[kept], words[kept], is_complete, sorted(totals))
 
     @property
     def numeric_names(self) -> list[str]:
@@ -61,20 +68,16 @@ class Values:
         return both
 
     def describe_left_out(self) -> list[str]:
-        rows = self.source.sheet.row_numbers[~self.is_complete]
-        rows = rows[: len(rows) - self.source.total_rows]
-        listed = ", ".join(map(str, rows[:8])) + ", ..." * (len(rows) > 8)
         notes: list[str] = []
-        if len(rows):
-            notes.append(
-                phrase(
-                    "{rows} with a missing value left unlabelled: {numbers}.",
-                    rows=counted(len(rows), "row"),
-                    numbers=listed,
-                )
-            )
-        if totals := self.source.total_rows:
-            notes.append(
-                phrase("{rows} of totals at the end left unlabelled.", rows=counted(totals, "row"))
-            )
+        if missing := sorted({*np.flatnonzero(~self.is_complete).tolist()} - {*self.totals}):
+            told = self._told(missing)
+            notes.append(phrase("{rows} with a missing value left unlabelled: {numbers}.", **told))
+        if self.totals:
+            told = self._told(self.totals)
+            notes.append(phrase("{rows} of totals left unlabelled: {numbers}.", **told))
         return notes
+
+    def _told(self, places: list[int]) -> dict[str, str]:
+        numbers = [str(number) for number in self.source.sheet.row_numbers[places[:8]]]
+        listed = ", ".join(numbers if len(places) <= 8 else [*numbers, "..."])
+        return {"rows": counted(len(places), "row"), "numbers": listed}

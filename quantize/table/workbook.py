@@ -42,6 +42,7 @@ def read_workbook(path: Path, name: str | None, has_header: bool | None) -> Shee
         raise InputError(f"it is not a readable workbook: {error}") from error
     records = [record_of([_as_text(*cell) for cell in row]) for row in stored]
     sheet = sheet_of_records(records, np.arange(len(records)) + 1, ",", has_header, stored)
+    _require_calculated(path, title, sheet)
     if len(titles) > 1 and name is None:
         sheet.notes.append(
             phrase(
@@ -89,6 +90,34 @@ def _first_with_cells(pages: list[Any], name: str | None) -> tuple[str, list[lis
         ):
             break
     return page.title if chosen else "", stored
+
+
+def _require_calculated(path: Path, title: str, sheet: Sheet) -> None:
+    """A script that writes formulas stores no results, so their column would come back empty."""
+    assert sheet.stored
+    rows = [sheet.stored[number - 1] for number in sheet.row_numbers]
+    empty = [
+        at
+        for at, name in enumerate(sheet.header)
+        if name and all(at >= len(row) or row[at][0] is None for row in rows)
+    ]
+    if not empty:
+        return
+    kinds = []
+    for data_only in (False, True):
+        with (
+            path.open("rb") as file,
+            closing(openpyxl.load_workbook(file, True, data_only=data_only)) as book,
+        ):
+            number = int(sheet.row_numbers[0])
+            [row] = book[title].iter_rows(number, number, 1, len(sheet.header))
+            kinds.append([row[at].data_type for at in empty])
+    for at, as_written, as_calculated in zip(empty, *kinds, strict=True):
+        if as_written == "f" and as_calculated == "n":
+            raise InputError(
+                f"the formulas in {sheet.header[at]} have no results yet; "
+                "open the workbook in a spreadsheet and save it"
+            )
 
 
 def _trimmed(row: list[Cell]) -> list[Cell]:

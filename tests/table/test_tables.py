@@ -320,9 +320,13 @@ def test_two_columns_of_whole_numbers_are_not_one_of_decimals(table, around):
     assert result.values.numbers.tolist() == [[170, 60], [165, 55], [180, 80]]
 
 
-def test_one_column_of_decimal_commas_stays_one(table):
-    result = cluster_table(table("Liste\nHöhe\n170,6\n165,55\n180,8\n"), 1)
-    assert result.values.numbers.tolist() == [[170.6], [165.55], [180.8]]
+def test_a_lone_column_of_decimal_commas_is_asked_about_unless_one_number_has_none(table):
+    path = table("Höhe\n170,6\n165,55\n180,8\n")
+    with pytest.raises(InputError, match="170,6 may be one number or two"):
+        cluster_table(path, 1)
+    assert cluster_table(path, 1, decimal=",").values.numbers[0].tolist() == [170.6]
+    assert cluster_table(path, 1, decimal=".").values.numbers[0].tolist() == [170, 6]
+    assert cluster_table(table("Höhe\n170,6\n165\n"), 1).values.numbers[0].tolist() == [170.6]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,67 @@
+"""Find what separates a table's cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from quantize.errors import InputError
+from quantize.table.layout import LOOKED_AT, numeric_columns
+from quantize.table.numbers import is_number
+
+SPACES = " "
+DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
+# Either two whole numbers, or one number with a decimal comma.
+PAIR = re.compile(r"\s*-?\d+,\d+\s*")
+CHINESE = re.compile(r"[\u4e00-\u9fff]")
+BRACKETED = re.compile(r"\s*[(\[（]+([^()\[\]]*[,，][^()\[\]]*?)[)\]）]+[,，;]?\s*")
+
+
+def split_lines(lines: Sequence[str], delimiter: str) -> Any:
+    if delimiter == SPACES:
+        lines = [line.replace("\t", " ").replace("\u3000", " ").strip(" ") for line in lines]
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def without_brackets(lines: list[str]) -> list[str]:
+    """Textbooks write points as (2, 10), which would otherwise be the amount -2.10."""
+    head = [line for line in lines[:LOOKED_AT] if line.strip()]
+    if 2 * sum(bool(BRACKETED.fullmatch(line)) for line in head) <= len(head):
+        return lines
+    return [match[1] if (match := BRACKETED.fullmatch(line)) else line for line in lines]
+
+
+def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:
+    """The one that gives numbers, and rows of one length. A lone column counts as spaced."""
+    lines = lines[:LOOKED_AT]
+    best = max(DELIMITERS, key=lambda delimiter: _fitness(lines, delimiter))
+    numbers = [line for line in lines if is_number(line)]
+    if best not in (",", SPACES) or 2 * len(numbers) <= len(lines):
+        return best
+    if not all(map(PAIR.fullmatch, numbers)):
+        return best
+    if decimal:
+        return SPACES if decimal == "," else ","
+    if best == "," or any(map(CHINESE.search, lines)):  # Chinese has no decimal commas.
+        return ","
+    raise InputError(
+        f"{numbers[0].strip()} may be one number or two; "
+        "say which with --decimal , (one) or --decimal . (two)"
+    )
+
+
+def _fitness(lines: Sequence[str], delimiter: str) -> tuple[bool, bool, bool, float]:
+    rows = [row for row in split_lines(lines, delimiter) if any(row)] or [[]]
+    [(width, _)] = Counter(map(len, rows[len(rows) // 3 :])).most_common(1)
+    numeric = numeric_columns([row for row in rows[len(rows) // 2 :] if len(row) == width])
+    agreement = sum(len(row) == width for row in rows) / len(rows)
+    is_all = len(numeric) == width
+    has_header = any(len(row) == width and not any(map(is_number, row)) for row in rows)
+    has_odd_number = any(len(row) != width and is_number(row[0]) for row in rows if row)
+    if delimiter == SPACES and not is_all:
+        agreement -= 0.3  # Words hold spaces, so beside words any other delimiter is likelier.
+    elif delimiter != SPACES and is_all and has_header and not has_odd_number:
+        agreement = 1  # The odd rows are titles or notes.
+    has_some = is_all or (bool(numeric) and delimiter != SPACES)
+    return width > 1 or delimiter == SPACES, is_all, has_some, agreement

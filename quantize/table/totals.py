@@ -1,0 +1,55 @@
+"""Find the rows that sum up the others."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from quantize.kernels.native import Array
+from quantize.table.layout import filled
+from quantize.table.sheet import Sheet
+
+UNIT = r"(?:[(（].{1,10}[)）])?[:：]?"
+# In the last rows these mark a summary. Further up, "average" may well be an answer.
+SUMMARY = re.compile(
+    r"(?:(?:grand|sub)?totals?|sum|summe|gesamt|mean|average|min|max|minimum|maximum|std"
+    rf"|[合总小]计|总和|平均[值分数]?|均值|最[高低大小][值分]?|标准差){UNIT}",
+    re.IGNORECASE,
+)
+TOTAL_ANYWHERE = re.compile(rf"(?:[合总小]计|Subtotal){UNIT}")
+LAST_ROWS = 10
+# Among fewer rows, one might equal the sum of the others by chance.
+FEWEST_SUMMED = 6
+
+
+def labelled_totals(sheet: Sheet) -> list[int]:
+    """The places of the rows whose label calls them totals, means or the like."""
+    records, found = sheet.records, dict[int, str]()
+    last = range(len(records) - 1, max(1, len(records) - 1 - LAST_ROWS), -1)
+    for at, row in zip(last, sheet.rows([records[at] for at in last]), strict=True):
+        if SUMMARY.fullmatch(label := _label(row)):
+            found[at] = label.casefold()
+        elif filled(row) > 1 or len(row) == 1:  # A signature or a date may follow the totals.
+            break
+    is_a_name = list(found.values()) in (["max"], ["min"])
+    places = set() if is_a_name else set(found)
+    text = "".join(records)
+    if "计" in text or "Subtotal" in text:
+        inner = {at for at, row in enumerate(sheet.rows()) if TOTAL_ANYWHERE.fullmatch(_label(row))}
+        places |= inner if 2 * len(inner) < len(records) else set()
+    return sorted(places)
+
+
+def summing_row(numbers: Array) -> int | None:
+    """The first or last row, if in every column it is the sum of all the others."""
+    if len(numbers) <= FEWEST_SUMMED or numbers.shape[1] < 2:
+        return None
+    halves = np.nansum(numbers, axis=0) / 2
+    for at in (len(numbers) - 1, 0):
+        if halves.all() and np.allclose(numbers[at], halves, 1e-9, 0):
+            return at
+    return None
+
+
+def _label(row: Sequence[str]) -> str:
+    return "".join(next((cell for cell in row if cell.strip()), "").split())

@@ -1,0 +1,98 @@
+"""Tables in which the numbers to be clustered are easy to mistake."""
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from quantize import InputError, cluster_table
+
+MARKS = [[80, 90, 70], [60, 50, 55], [85, 95, 90], [55, 52, 50], [70, 72, 71], [64, 61, 88]]
+BODY = "".join(
+    f"{name},{a},{b},{c}\n" for name, (a, b, c) in zip("甲乙丙丁戊己", MARKS, strict=True)
+)
+HEADER = "姓名,语文,数学,英语\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def numbers(text):
+        (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+        return cluster_table(tmp_path / "t.csv", 2).values.numbers.tolist()
+
+    return numbers
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + BODY + "合计,1,2,3\n制表人：张三\n",
+        HEADER + BODY + "合计（元）,1,2,3\n2024年1月5日\n",
+        HEADER + BODY + "平均分,1,2,3\n最高分,1,2,3\n最低分,1,2,3\n",
+        HEADER + "小计,1,2,3\n" + BODY,
+        HEADER + BODY + ",414,420,424\n",
+        HEADER + "全国,414,420,424\n" + BODY,
+        HEADER + BODY.replace("己", "Max"),
+        "姓名,1,2,3\n" + BODY,
+        pd.DataFrame(MARKS).to_csv(),
+        pd.DataFrame(MARKS).to_csv(index=False),
+        "".join(f"{row},\n" for row in MARKS),
+        "".join(f"({a},{b},{c})\n" for a, b, c in MARKS),
+    ],
+)
+def test_only_the_marks_are_clustered(read, text):
+    assert read(text) == MARKS
+
+
+@pytest.mark.parametrize(
+    "text", ["学生数据\n2,10\n8,4\n5,8\n", "身高，体重\n2,10\n8,4\n5,8\n", "(2,10)\n(8,4)\n(5,8)\n"]
+)
+def test_pairs_are_two_columns(read, text):
+    assert read(text) == [[2, 10], [8, 4], [5, 8]]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_id"),
+    [
+        ("手机", [13812345678, 15912345678, 18612340000, 13900001111, 13700001111], True),
+        ("用户ID", [7, 3, 9, 12, 5], True),
+        ("userid", [7, 3, 9, 12, 5], True),
+        ("id", [1.0, 2.0, 3.0, 4.0, 5.0], True),
+        ("座号", [7, 3, 9, 12, 5], True),
+        ("n", [1, 2, 3, 4, 5], True),
+        ("鞋号", [37, 43, 39, 42, 35], False),
+        ("paid", [7, 3, 9, 12, 5], False),
+        ("x", [1, 2, 3, 4, 5], False),
+        ("age", [18, 19, 20, 21, 22], False),
+    ],
+)
+def test_ids_are_told_from_measurements(name, cells, is_id):
+    columns = cluster_table(pd.DataFrame({name: cells, "y": [5, 1, 4, 9, 9]}), 2).columns
+    assert (name not in columns) == is_id
+
+
+def test_a_percentage_is_a_share_as_in_a_workbook(read):
+    assert read("rate\n5%\n0.06\n50%\n") == [[0.05], [0.06], [0.5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("张三,缺考,90\n李四,60,50\n王五,85,95\n", "'缺考' is not a number"),
+        ("town\tpeople\nA\t1.234\nB\t12.000\nC\t900\n", "--decimal"),
+    ],
+)
+def test_what_cannot_be_settled_is_named(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_formulas_without_results_are_not_written_back_empty(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "sum", "remark"], [1, "=A2*2"], [5, "=A3*2"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="formulas in sum have no results"):
+        cluster_table(tmp_path / "t.xlsx", 2)
+    book.active.delete_cols(2)
+    book.save(tmp_path / "t.xlsx")
+    assert cluster_table(tmp_path / "t.xlsx", 2).columns == ("a",)
