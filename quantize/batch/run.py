@@ -47,9 +47,12 @@ class Existing:
         """Whether to skip a job whose outputs are made together. Inputs are never replaced."""
         paths = [Path(path) for path in outputs if path]
         sources = {real(p) for p in inputs if p}
-        for path in paths:
-            if real(path) in sources:
+        places = [real(path) for path in paths]
+        for path, place in zip(paths, places, strict=True):
+            if place in sources:
                 raise OptionError(f"{path} is an input, so it cannot be an output too")
+            if places.count(place) > 1:
+                raise OptionError(f"{path} is the name of two outputs")
         present = self.to_keep(paths)
         if present and len(present) < len(paths) and not self.overwrite:
             raise OutputError(

@@ -144,7 +144,7 @@ def _classify_tiles(
     console.notes(run.notes)
     if save_model:
         run.mapper.model.save(save_model)
-    console.follow(run, run.records(), lambda record: [f"{record['input']} -> {record['output']}"])
+    console.follow(run, run.records(), _describe_tile)
     if classes := run.finish():
         console.notes(run.notes)
         console.table(scene_options.class_rows(classes))
@@ -152,3 +152,8 @@ def _classify_tiles(
             from quantize.report.maps import tiles_report
 
             console.write_report(tiles_report, console.records, classes, run.mapper.legend.is_named)
+
+
+def _describe_tile(record: Record) -> list[str]:
+    removed = "".join(f"; {name} removed {count:,}" for name, count in record["removed"].items())
+    return [f"{record['input']} -> {record['output']}{removed}"]

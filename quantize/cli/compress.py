@@ -159,6 +159,7 @@ def _describe(record: Record) -> Iterator[str]:
         return
     saving = describe_saving(record["input_bytes"], record["bytes"])
     colors = counted(record["colors"], "colour")
-    yield f"{names}: {saving}, {colors}, {describe_error(record['mse'])}"
+    depth = " after scaling to 8 bits" if record["depth_reduced"] else ""
+    yield f"{names}: {saving}, {colors}, {describe_error(record['mse'])}{depth}"
     if "comparison" in record:
         yield f"{record['input']} -> {record['comparison']}"

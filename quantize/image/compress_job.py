@@ -152,6 +152,8 @@ class CompressJob:
     def _obstacle(self, picture: Picture, file_format: str, is_same_format: bool) -> str:
         if self.in_place and not (is_same_format and file_format in PALETTE_FORMATS):
             return f"a palette file cannot take the place of {picture.file_format}"
+        if self.in_place and picture.was_deep:
+            return "a palette file cannot hold its 16 bits"
         if len(picture.frames) > 1 and not picture.display.animation:
             return f"a palette file cannot hold its {len(picture.frames)} pages"
         return ""
@@ -178,7 +180,8 @@ def describe_outcome(original: bytes, outcome: Outcome) -> Record:
         return record | {"status": "kept", "reason": outcome.reason, "location_removed": wiped}
     result = outcome.result
     grew = len(outcome.content) > len(original)
-    return record | {"colors": len(result.palette), **error_figures(result.mse), "grew": grew}
+    record |= {"colors": len(result.palette), **error_figures(result.mse), "grew": grew}
+    return record | {"depth_reduced": outcome.picture.was_deep}
 
 
 def describe_saving(before: int, after: int) -> str:

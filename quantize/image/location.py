@@ -23,7 +23,7 @@ TIFF_HEADER = re.compile(rb"II\*\0|MM\0\*|II\+\0\x08\0\0\0|MM\0\+\0\x08\0\0")
 TYPE_BYTES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8}
 PLACE = (
     rb"\w*(?:GPS|Gps|Latitude|Longitude|Longtitude|Location|Sublocation|Altitude)\w*"
-    rb"|City|State|ProvinceState|Country\w*"
+    rb"|City|State|ProvinceState|Country\w*|[Cc]overage"
 )
 # An XMP attribute or element. It is UTF-8, so a match cannot run over a JPEG marker.
 XMP_PLACE = re.compile(

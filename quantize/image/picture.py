@@ -56,6 +56,7 @@ class Picture:
     frames: Array  # uint8 (frames, height, width, 3 or 4), C-contiguous
     display: Display = field(default_factory=Display)
     file_format: str | None = None
+    was_deep: bool = False  # its file has more than 8 bits a sample
 
     @property
     def pixels(self) -> Array:
@@ -65,7 +66,7 @@ class Picture:
     def in_srgb(self) -> "Picture":
         """The picture as a colour-managed viewer shows it."""
         display = replace(self.display, profile=ColorProfile())
-        return Picture(self.display.profile.to_srgb(self.frames), display, self.file_format)
+        return replace(self, frames=self.display.profile.to_srgb(self.frames), display=display)
 
     @property
     def has_alpha(self) -> bool:

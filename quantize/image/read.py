@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from quantize.image.indexed import IndexedImage
 from quantize.image.picture import Animation, Display, Picture, Tags, describe_size, whole_pixels
 from quantize.image.png import read_chunks
 from quantize.image.profile import PNG_UNIT, ColorProfile, icc_space
-from quantize.image.samples import array_to_color, image_to_color
+from quantize.image.samples import DEEP_MODES, array_to_color, image_to_color
 from quantize.image.tags import tags_of
 from quantize.kernels.native import Array
 from quantize.limits import MAX_PIXELS
@@ -28,6 +29,8 @@ ImageLike = PathLike | bytes | Image.Image | Array | Picture | IndexedImage
 
 # Converting a strip at a time keeps the temporary copies small and in the cache.
 STRIP_PIXELS = 1 << 17
+# Pillow opens 16-bit colour as 8-bit, and only the layout of its tiles tells.
+DEEP_TILES = re.compile(r";16[BLN]")
 
 
 def read_picture(
@@ -91,6 +94,7 @@ def _from_array(array: Array, max_pixels: int) -> Picture:
 def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture:
     _check_size(1, *image.size, max_pixels)
     profile, numbers = _profile(image), frame_numbers(image)
+    was_deep = image.mode in DEEP_MODES or bool(DEEP_TILES.search(str(getattr(image, "tile", ""))))
     frames: list[Array] = []
     delays = []
     for frame in frames_of(image, numbers):
@@ -102,7 +106,7 @@ def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture
     is_animation = len(frames) > 1 and image.format in ("GIF", "PNG", "WEBP", "AVIF")
     animation = Animation(tuple(delays), _plays(image)) if is_animation else None
     display = Display(profile, animation, _dpi(image), tags_of(image) if keep_tags else Tags())
-    return Picture(_without_needless_alpha(_stacked(frames)), display, image.format)
+    return Picture(_without_needless_alpha(_stacked(frames)), display, image.format, was_deep)
 
 
 def _upright_pixels(frame: Image.Image, file: Image.Image) -> Array:

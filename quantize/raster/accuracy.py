@@ -1,6 +1,7 @@
 """`assess`: how well a map agrees with reference data."""
 
 import json
+import re
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -133,13 +134,31 @@ def _vector_pairs(scene: Scene, shapes: Shapes, field: str | None, notes: list[s
     notes.append(
         phrase("The reference's classes are taken from the property {field!r}.", field=field)
     )
-    pairs = Pairs()
+    classes = [_class_of(each.get(field)) for each in shapes.properties]
+    pairs, unmet = Pairs(), {n for n, name in enumerate(classes, 1) if name is not None}
     for found in ordered_map(partial(_shape_pairs, scene, shapes), scene.windows()):
         for (value, feature), count in found.items():
-            if (name := shapes.properties[feature - 1].get(field)) not in (None, ""):
-                is_whole = isinstance(name, int | float) and name == int(name)
-                pairs[value, int(name) if is_whole else str(name).strip()] += count
+            if (name := classes[feature - 1]) is not None:
+                pairs[value, name] += count
+                unmet.discard(feature)
+    if unmet:
+        lost = ", ".join(sorted({str(classes[feature - 1]) for feature in unmet}))
+        notes.append(
+            phrase(
+                "Reference features that lie outside the map, under others or between pixel "
+                "centres are left out: {count:,}, of the classes {names}.",
+                count=len(unmet),
+                names=lost,
+            )
+        )
     return pairs
+
+
+def _class_of(value: Any) -> int | str | None:
+    """1, 1.0 and "1" are one class."""
+    text = "" if value is None else str(value).strip()
+    whole = re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(?:\.0+)?", text)
+    return int(whole[1]) if whole else text or None
 
 
 def _shape_pairs(scene: Scene, shapes: Shapes, window: Window) -> Pairs:

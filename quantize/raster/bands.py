@@ -36,6 +36,7 @@ class Source:
     alpha: int | None = None
     has_mask: bool = False
     colors: Array | None = None  # (entries, 4) for a palette picture
+    files: tuple[str, ...] = ()  # all that GDAL reads for it
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +173,9 @@ def _file_bands(path: str, short_stem: str, notes: list[str], expand_palette: bo
         flags = dataset.mask_flag_enums[0]
         has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
         place = str(Path(path).absolute()) if Path(path).exists() else path
-        source = Source(place, grid, dataset.block_shapes[0], alpha, has_mask)
+        source = Source(
+            place, grid, dataset.block_shapes[0], alpha, has_mask, files=tuple(dataset.files)
+        )
         if expand_palette and kinds[0] == ColorInterp.palette and not is_quality_flag(stem):
             table = dataset.colormap(1)
             colors = np.array([table[entry] for entry in range(len(table))], np.uint8)

@@ -99,6 +99,7 @@ def detect_change(
         environment(),
         closing(Pair.open(before, after, Opening(**opening), align, notes)) as pair,
     ):
+        pair.require_other_file(output)
         sampler, raw = Sampler.of(pair)
         if not len(raw):
             raise nothing_left(pair)
@@ -154,7 +155,7 @@ def _difference(
     method: str, sampler: Sampler, values: Array, count: int, sigma: float
 ) -> Difference:
     fit = {"irmad": differences.irmad, "log-ratio": differences.log_ratio}
-    difference = fit.get(method, differences.change_vectors)(sampler.scene, values, count, sigma)
+    difference = fit.get(method, differences.change_vectors)(sampler, values, count, sigma)
     return differences.with_patch_pattern(difference, sampler) if method == "pca" else difference
 
 

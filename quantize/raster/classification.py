@@ -58,6 +58,7 @@ def classify(
         require_tiff(output)
     with using_jobs(jobs), on_cluster(client, scene), environment():
         opened = request.open(scene, notes, hold=True)
+        opened.require_other_file(output)
         mapper, scores = request.mapper([opened], notes)
         result = mapper.map(opened.with_bands(mapper.model.names), output, notes)
     return as_labelled(result, scene) if is_labelled(scene) else replace(result, sweep=scores)
@@ -72,6 +73,7 @@ class Request:
     cleaning: Cleaning
     classes: PathLike | Mapping[int, str] | None
     window: int | None
+    has_zero_border: bool = False  # known from another tile
 
     @classmethod
     def of(
@@ -98,7 +100,10 @@ class Request:
 
     def open(self, source: SceneLike, notes: list[str], hold: bool = False) -> Scene:
         names = self.fitting.names if isinstance(self.fitting, SavedModel) else ()
-        return self.opening.masked(self.opening.unmasked(source, notes, names, hold))
+        scene = self.opening.unmasked(source, notes, names, hold)
+        if self.has_zero_border and not scene.zero_is_nodata:
+            scene = scene.without_zeros(notes)
+        return self.opening.masked(scene)
 
     def mapper(self, scenes: Sequence[Scene], notes: list[str]) -> tuple[Mapper, Sweep | None]:
         model, scores = self.fitting, None

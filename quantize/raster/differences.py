@@ -15,6 +15,7 @@ from quantize.errors import InputError
 from quantize.kernels.bands import weigh_patches
 from quantize.kernels.native import Array
 from quantize.raster.features import Features
+from quantize.raster.matching import agreeing, matched_scaling, usual_values
 from quantize.raster.piece import Piece
 from quantize.raster.sampling import Sampler
 from quantize.raster.scene import Scene
@@ -25,9 +26,10 @@ FITTED_PIXELS, CHI_STEPS = 30_000, 4096
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
 FEW_LEVELS = 16
-MATCHING_ROUNDS, MATCHING_SHARE = 5, 0.6
+# With so few bands, IR-MAD needs a start that a large change has not drawn off.
+FEW_BANDS = 3
 # Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
-DARK_LIFT = 0.1
+DARK_LIFT = 0.05
 PATCH, PATCH_COMPONENTS = 5, 3
 
 
@@ -40,6 +42,7 @@ class Difference:
     ceiling: float = np.inf  # keeps a huge change from spreading when it is smoothed
     pattern: Array | None = None  # weights over a patch, which replace the smoothing
     rounding: float = 0  # the typical length that rounding the stored values gives
+    sampled: Array | None = None  # at the sampled pixels, if fitting has found that already
 
     @property
     def halo(self) -> int:
@@ -61,17 +64,19 @@ class Difference:
         return sliding_window_view(_padded(self(piece)[0], piece.valid), piece.valid.shape)
 
 
-def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """Nielsen's iteratively reweighted multivariate alteration detection.
 
     It finds the combinations of each date's bands that agree best where nothing has changed, so
     gains, offsets and mixing between bands do not count as change.
     """
-    values = _thinned(values)
+    scene, values = sampler.scene, _thinned(values)
     standard = Scaling.fitted("standard", values, scene.names)
     scaled = standard.apply(values)
     weights = np.ones(len(values))
     last = np.zeros(1)
+    if len(scene.bands) == 2 * count <= 2 * FEW_BANDS:
+        weights = agreeing(values).astype(float)
     # Without this, the weights would settle on the pixels that happen to agree exactly.
     rounding = _rounding_variances(values) / standard.spreads**2
     for _ in range(MAD_ROUNDS):
@@ -97,9 +102,10 @@ def irmad(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
     return Difference(features, sigma, rounding=_typical_length(rounding, matrix))
 
 
-def change_vectors(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+def change_vectors(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """Band by band differences, after matching each date's mean and spread."""
-    matrix, scaling = _subtraction(scene, count), matched_scaling(values, count)
+    scene, values = sampler.scene, _thinned(values)
+    matrix, scaling = _subtraction(scene, count), matched_scaling(values)
     rounding = _rounding_variances(values) / scaling.spreads**2
     features = Features(scene, scaling, matrix)
     return Difference(features, sigma, rounding=_typical_length(rounding, matrix))
@@ -112,32 +118,29 @@ def _typical_length(variances: Array, matrix: Array) -> float:
 
 def _rounding_variances(values: Array) -> Array:
     """Of each band, from the step between its levels. A few levels are codes, not rounded."""
-    bands = map(np.unique, _thinned(values).T)
+    bands = map(np.unique, values.T)
     return np.array([np.diff(b).min() ** 2 / 12 if len(b) > FEW_LEVELS else 0 for b in bands])
 
 
-def matched_scaling(values: Array, count: int) -> Scaling:
-    """Standardises both dates on the pixels that differ least, so that change does not bias it."""
-    chosen = values = _thinned(values)
-    for _ in range(MATCHING_ROUNDS):
-        scaling = Scaling.fitted("standard", chosen, ())
-        scaled = scaling.apply(values)
-        gaps = np.square(scaled[:, :count] - scaled[:, count:]).sum(axis=1)
-        chosen = values.T.compress(gaps <= 4 * np.quantile(gaps, MATCHING_SHARE), axis=1).T
-    return scaling
-
-
-def log_ratio(scene: Scene, values: Array, count: int, sigma: float) -> Difference:
+def log_ratio(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """For radar, whose noise multiplies. The signed ratio is smoothed, so that speckle cancels."""
-    matrix = _subtraction(scene, count)
+    matrix, values = _subtraction(sampler.scene, count), _thinned(values)
     if (values < 0).mean() > 0.01:  # Decibels are logarithms already.
         scaling = Scaling("none", np.zeros(2 * count), np.full(2 * count, 10 / np.log(10)))
     else:
-        scaling = Scaling("log", -DARK_LIFT * values.mean(axis=0) - 1e-30, np.ones(2 * count))
-    values = _thinned(values)
-    logs = scaling.apply(np.maximum(values, 0) if scaling.kind == "log" else values)
-    gains = np.median(matrix.T @ logs.T, axis=1)
-    return Difference(_Ratios(scene, scaling, matrix, sigma, gains=gains.astype(np.float32)), 0)
+        scaling = Scaling("log", -DARK_LIFT * _matched_means(values) - 1e-30, np.ones(2 * count))
+    ratios = _Ratios(sampler.scene, scaling, matrix, sigma, gains=np.zeros(count, np.float32))
+    sampled = sampler.rows(ratios, ratios.halo)
+    gains = usual_values(_thinned(sampled))
+    lengths = np.sqrt(np.square(sampled - gains).sum(axis=1, keepdims=True))
+    return Difference(replace(ratios, gains=gains), 0, sampled=lengths)
+
+
+def _matched_means(values: Array) -> Array:
+    """The first date's band means, then those times the usual ratio of the dates."""
+    before, after = np.hsplit(np.maximum(values, 1e-30), 2)
+    means = before.mean(axis=0)
+    return np.append(means, means * np.exp(usual_values(np.log(after / before))))
 
 
 @dataclass(frozen=True, eq=False)

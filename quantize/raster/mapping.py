@@ -10,6 +10,7 @@ import numpy as np
 
 from quantize.cluster.choose_k import Sweep
 from quantize.cluster.saved import SavedModel
+from quantize.cluster.scaling import Scaling
 from quantize.errors import OptionError, require_whole
 from quantize.files import PathLike
 from quantize.kernels.bands import look_up_classes
@@ -31,6 +32,8 @@ from quantize.raster.sampling import nothing_left
 from quantize.raster.scene import Scene
 from quantize.raster.tiling import Tiling
 from quantize.spatial.cleaning import by_majority, without_small_regions
+
+FOREIGN_DEVIATIONS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -120,6 +123,13 @@ class Mapper:
                 phrase("The scene does not say how large its pixels are, so there are no hectares.")
             )
         means, spreads = census.means_and_spreads()
+        if _is_foreign(self.model.scaling, means[census.pixels[1:] > 0]):
+            notes.append(
+                phrase(
+                    "The values lie far from those that the model was fitted to; "
+                    "are the units the same?"
+                )
+            )
         return Classification(
             grid=scene.grid,
             legend=self.legend,
@@ -154,6 +164,13 @@ class Mapper:
         piece, own = tiling.read(window)
         labels = self.classes_of(features, piece)[own]
         return labels, taker.count(window, piece.part(own), labels)
+
+
+def _is_foreign(scaling: Scaling, means: Array) -> bool:
+    """Whether every class lies many deviations off, in most bands."""
+    if scaling.kind != "standard" or not len(means):
+        return False
+    return bool(np.median(np.abs(scaling.apply(means)), axis=1).min() > FOREIGN_DEVIATIONS)
 
 
 def _count_again(taker: CensusTaker, final: Scene, window: Window) -> Count:

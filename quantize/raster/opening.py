@@ -58,7 +58,10 @@ class Opening:
         scene = Scene.of([replace(band, also_nodata=self.nodata) for band in bands], notes)
         scene = scene.held() if hold else scene
         has_rule = self.nodata is not None or self.keep_zeros
-        return scene if has_rule else scene.without_zero_border(notes)
+        if has_rule or not scene.has_zero_border():
+            return scene
+        scene = scene.without_zeros(notes)
+        return scene.held() if hold else scene
 
     def masked(self, scene: Scene) -> Scene:
         if self.mask is None:
@@ -74,9 +77,12 @@ class Opening:
         self, every: list[Band], chosen: list[Band], names: Sequence[str], notes: list[str]
     ) -> list[Band]:
         by_name = {band.name: band for band in every}
-        if all(name in by_name for name in names):
-            return [by_name[name] for name in names]
         are_unknown = any(map(is_nameless, [*names, *by_name]))
+        # "band 2 of 6" is only a position, which the order of --bands overrides.
+        is_reordered = are_unknown and self.bands is not None and len(chosen) == len(names)
+        if all(name in by_name for name in names):
+            by_name |= dict(zip(names, chosen, strict=True)) if is_reordered else {}
+            return [replace(by_name[name], name=name) for name in names]
         if len(chosen) != len(names) or not (are_unknown or self.bands is not None):
             raise InputError(
                 f"the model has {describe_names(names)}, "

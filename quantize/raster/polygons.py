@@ -109,4 +109,11 @@ def _signed_areas(points: Array, starts: Array, ends: Array) -> Array:
 def _on_earth(grid: Grid, columns: Array, rows: Array) -> Array:
     xs, ys = grid.to_map(rows, columns)
     is_placed = grid.place_crs and (grid.has_transform or grid.is_placed_by_points)
-    return np.array(warp.transform(grid.place_crs, "OGC:CRS84", xs, ys) if is_placed else (xs, ys))
+    if not is_placed:
+        return np.array([xs, ys])
+    placed = np.array(warp.transform(grid.place_crs, "OGC:CRS84", xs, ys))
+    # Across the date line, longitudes run on past 180, so that no ring wraps round the world.
+    middle = grid.to_map(np.array([grid.height / 2]), np.array([grid.width / 2]))
+    [[meridian], _] = warp.transform(grid.place_crs, "OGC:CRS84", *middle)
+    placed[0] -= 360 * np.round((placed[0] - meridian) / 360.001)
+    return placed

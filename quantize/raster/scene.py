@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.errors import InputError
+from quantize.errors import InputError, OptionError
+from quantize.files import PathLike, real
 from quantize.kernels.native import Array
 from quantize.parallel import remote_map, spans
 from quantize.phrases import phrase
@@ -30,6 +31,7 @@ FEWEST_WINDOWS = 4
 HELD_BYTES = 64 << 20
 # An untagged border is a run of this many zeros along an edge, from a corner.
 BORDER_RUN = 8
+FINER = 1.2
 ZERO_BORDER, MASK = "zero border", "mask"
 
 
@@ -95,15 +97,16 @@ class Scene:
         bands = tuple(self.bands[self.names.index(name)] for name in names)
         return replace(self, bands=bands, decoded=None)
 
-    def without_zero_border(self, notes: list[str]) -> "Scene":
-        """With zeros as nodata if they form an untagged border."""
+    def has_zero_border(self) -> bool:
+        """One that no tag marks as nodata."""
         is_tagged = any(
             b.nodata is not None or b.source.alpha or b.source.has_mask for b in self.bands
         )
         # In one or two tagged bands, as in an elevation model, zero is a likely value.
         may_be_fill = self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
-        if not may_be_fill or any(b.nodata == 0 for b in self.bands) or not self._has_zero_corner():
-            return self
+        return may_be_fill and all(b.nodata != 0 for b in self.bands) and self._has_zero_corner()
+
+    def without_zeros(self, notes: list[str]) -> "Scene":
         notes.append(
             phrase(
                 "A border of zeros has no nodata tag, so pixels that are zero in {bands} count as "
@@ -111,7 +114,22 @@ class Scene:
                 bands=phrase("any band") if self._is_zero_filled else phrase("every band"),
             )
         )
-        return replace(self, zero_is_nodata=True)
+        # Zeros must also stay out of the averages of a band with finer pixels.
+        finer = self.grid.pixel_size / FINER
+        bands = tuple(
+            replace(band, also_nodata=0)
+            if self._is_zero_filled or band.source.grid.pixel_size < finer
+            else band
+            for band in self.bands
+        )
+        decoded = self.decoded if bands == self.bands else None
+        return replace(self, bands=bands, zero_is_nodata=True, decoded=decoded)
+
+    def require_other_file(self, output: PathLike | None) -> None:
+        """A folder or a VRT leads to files that the user has not named."""
+        files = {file for band in self.bands for file in band.source.files}
+        if output is not None and real(output) in map(real, files):
+            raise OptionError(f"{output} is an input, so it cannot be an output too")
 
     def windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
         """In reading order, and shaped to suit the way the files are stored."""
@@ -125,10 +143,7 @@ class Scene:
             raw, causes = part.raw, part.causes
         else:
             raw, causes = self._decode(window)
-        if self.zero_is_nodata and self._is_zero_filled:
-            for name, band in zip(self.names, raw, strict=True):
-                causes[name] = (band != 0) & causes[name] if name in causes else band != 0
-        elif self.zero_is_nodata:
+        if self.zero_is_nodata:
             causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
         if self.mask:
             causes[MASK] = self.mask.keeps(window)
@@ -263,4 +278,5 @@ class Mask:
             return (self.shape.burned(window) > 0) != self.inverted
         piece = self.shape.read(window)
         marked = np.isin(piece.raw[0], self.values) if self.values else piece.raw[0] != 0
-        return (marked & piece.valid) != self.inverted
+        is_nodata_named = self.shape.bands[0].nodata in self.values
+        return np.where(piece.valid, marked, is_nodata_named) != self.inverted

@@ -24,6 +24,7 @@ from quantize.raster.products import tile_paths
 from quantize.raster.scene import Scene
 from quantize.raster.vrt import write_vrt
 from quantize.remote import using_cluster
+from quantize.units import counted
 
 MODEL, MOSAIC, TABLE = "model.json", "classes.vrt", "classes-table.csv"
 
@@ -70,15 +71,18 @@ class TileRun:
             options["mask"] = Path(options["mask"]).absolute()
         request = Request.of(k, **options)
         if folder / MODEL in existing.to_keep([folder / name for name in (MODEL, MOSAIC, TABLE)]):
-            self.notes.append(f"Resuming with the model in {folder / MODEL}.")
-            request = replace(request, fitting=SavedModel.load(folder / MODEL, "scene"))
+            saved = SavedModel.load(folder / MODEL, "scene")
+            classes = counted(len(saved.colors), "cluster")
+            self.notes.append(f"Resuming with the model of {classes} in {folder / MODEL}.")
+            request = replace(request, fitting=saved)
         with environment():
-            scenes = (
-                []
-                if isinstance(request.fitting, SavedModel)
-                else _open_all(request, tiles, self.notes)
-            )
+            scenes = _open_all(request, tiles, self.notes)
+            # A border may touch no corner of some tiles, so one tile's is taken for all.
+            if any(scene.zero_is_nodata for scene in scenes):
+                request = replace(request, has_zero_border=True)
+                scenes = [scene.without_zeros(self.notes) for scene in scenes]
             self.mapper, _ = request.mapper(scenes, self.notes)
+        self.notes = list(dict.fromkeys(self.notes))
         self.mapper.model.save(folder / MODEL)
         self._job = TileJob(replace(request, fitting=self.mapper.model), self.mapper)
 
@@ -141,7 +145,8 @@ class TileJob:
             result = self.mapper.map(
                 self.request.open(target.source, notes), path, notes, may_be_empty=True
             )
-        return {"output": str(path), "classes": result.classes(), "notes": result.notes}
+        figures = {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
+        return {"output": str(path), **figures}
 
 
 def _open_all(request: Request, tiles: list[Path], notes: list[str]) -> list[Scene]:

@@ -14,6 +14,7 @@ SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
 # Either two whole numbers, or one number with a decimal comma.
 PAIR = re.compile(r"\s*-?\d+,\d+\s*")
+TYPED_NUMBERS = re.compile(r"[-+\d.,，\s]+")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
 BRACKETED = re.compile(r"\s*[(\[（]+([^()\[\]]*[,，][^()\[\]]*?)[)\]）]+[,，;]?\s*")
 
@@ -30,6 +31,11 @@ def without_brackets(lines: list[str]) -> list[str]:
     if 2 * sum(bool(BRACKETED.fullmatch(line)) for line in head) <= len(head):
         return lines
     return [match[1] if (match := BRACKETED.fullmatch(line)) else line for line in lines]
+
+
+def with_plain_commas(lines: list[str]) -> list[str]:
+    """A Chinese keyboard slips full-width commas into some rows of numbers."""
+    return [line.replace("，", ",") if TYPED_NUMBERS.fullmatch(line) else line for line in lines]
 
 
 def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:

@@ -10,7 +10,8 @@ from quantize.table.numbers import bare, is_missing, is_number, to_number
 LOOKED_AT = 120
 YEARS = frozenset(range(1900, 2101))
 WAVELENGTH = 200  # the shortest that heads a column, in nanometres
-FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?|[\u4e00-\u9fff]{1,6})\s*[:：])", re.I)
+FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?)\s*[:：])", re.I)
+SIGNATURE = re.compile(r"\s*[\u4e00-\u9fff]{1,6}\s*[:：]")  # who made the table, or its source
 Rows = Sequence[Sequence[str]]
 
 
@@ -77,7 +78,8 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
 
 def is_footnote(row: Sequence[str], width: int) -> bool:
     is_marked = FOOTNOTE.match(row[0]) or (len(row) == 1 and row[0].startswith(("#", "*")))
-    return width > 1 and filled(row) == 1 and bool(is_marked)
+    are_signatures = filled(row) == sum(bool(SIGNATURE.match(cell)) for cell in row) < width
+    return width > 1 and (are_signatures or (filled(row) == 1 and bool(is_marked)))
 
 
 def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
@@ -106,7 +108,8 @@ def _is_ordered(values: list[float]) -> bool:
 
 
 def _counts(values: list[float]) -> bool:
-    return len(values) > 1 and all(after == before + 1 for before, after in pairwise(values))
+    steps = {after - before for before, after in pairwise(values)}
+    return steps == {1} and values[0] % 1 == 0
 
 
 def _are_years(values: list[float]) -> bool:

@@ -14,7 +14,13 @@ from quantize.errors import InputError
 from quantize.kernels.native import Array
 from quantize.phrases import phrase
 from quantize.table import layout
-from quantize.table.delimiter import SPACES, find_delimiter, split_lines, without_brackets
+from quantize.table.delimiter import (
+    SPACES,
+    find_delimiter,
+    split_lines,
+    with_plain_commas,
+    without_brackets,
+)
 from quantize.table.layout import LOOKED_AT
 from quantize.units import counted
 
@@ -65,6 +71,8 @@ def sheet_of_text(text: str, has_header: bool | None, decimal: str | None = None
             delimiter, lines[0] = hint[1], ""
         else:
             lines = without_brackets(lines)
+            if "，" in text and any("," in line for line in lines[:LOOKED_AT]):
+                lines = with_plain_commas(lines)
             head = [line for line in lines[: 20 * LOOKED_AT] if line.strip(BLANKS)]
             delimiter = find_delimiter(head, decimal)
         records, numbers = split_records(lines, delimiter, '"' in text)

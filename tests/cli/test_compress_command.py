@@ -187,3 +187,11 @@ def test_a_misnamed_animation_does_not_become_a_gif(cli, cutout, verb):
     cli(verb, "a.gif", "-k", 64, "-o", "out/")
     assert [path.name for path in Path("out").iterdir()] == ["a.png"]
     assert Image.open("out/a.png").n_frames == 2
+
+
+def test_sixteen_bits_are_not_lost_in_place_nor_called_exact(cli):
+    Image.fromarray(np.random.default_rng(0).integers(120, size=(99, 99), dtype="u2")).save("a.png")
+    before = Path("a.png").read_bytes()
+    cli("compress", "a.png", "--in-place")
+    assert Path("a.png").read_bytes() == before
+    assert "exact after scaling to 8 bits" in cli("compress", "a.png").output

@@ -28,6 +28,7 @@ def read(tmp_path):
         HEADER + BODY + "合计,1,2,3\n制表人：张三\n",
         HEADER + BODY + "合计（元）,1,2,3\n2024年1月5日\n",
         HEADER + BODY + "平均分,1,2,3\n最高分,1,2,3\n最低分,1,2,3\n",
+        HEADER + BODY + "制表人：张三,审核：李四\n",
         HEADER + "小计,1,2,3\n" + BODY,
         HEADER + BODY + ",414,420,424\n",
         HEADER + "全国,414,420,424\n" + BODY,
@@ -44,7 +45,13 @@ def test_only_the_marks_are_clustered(read, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["学生数据\n2,10\n8,4\n5,8\n", "身高，体重\n2,10\n8,4\n5,8\n", "(2,10)\n(8,4)\n(5,8)\n"]
+    "text",
+    [
+        "学生数据\n2,10\n8,4\n5,8\n",
+        "身高，体重\n2,10\n8,4\n5,8\n",
+        "(2,10)\n(8,4)\n(5,8)\n",
+        "x,y\n2,10\n8，4\n5,8\n",
+    ],
 )
 def test_pairs_are_two_columns(read, text):
     assert read(text) == [[2, 10], [8, 4], [5, 8]]

@@ -1,0 +1,52 @@
+"""Relate two dates by the pixels that agree best, so that even a large change does not bias it."""
+
+import numpy as np
+
+from quantize.cluster.scaling import Scaling
+from quantize.kernels.native import Array
+
+HALVING_ROUNDS, HALVED_PIXELS, WIDENING_ROUNDS = 4, 4000, 2
+# Squared gaps up to this many times the middle one are taken for noise.
+NOISE_IN_MEDIANS = 6
+
+
+def matched_scaling(values: Array) -> Scaling:
+    """Standardises both dates on their unchanged pixels. Each has half of the columns."""
+    some = values[:: 1 + len(values) // HALVED_PIXELS].copy("F")
+    before, after = np.hsplit(Scaling.fitted("standard", some, ()).apply(some), 2)
+    # A flood shifts a date's mean and spread, but leaves one of these halves almost unchanged.
+    halves = np.array_split((after - before).sum(axis=1).argsort(kind="stable"), min(2, len(some)))
+    firsts = (Scaling.fitted("standard", rows, ()) for rows in (some, *(some[h] for h in halves)))
+    starts = (_on_closest(some, first, HALVING_ROUNDS, 1) for first in firsts)
+    best = min(starts, key=lambda scaling: np.median(_gaps(some, scaling)))
+    return _on_closest(values, best, WIDENING_ROUNDS, NOISE_IN_MEDIANS)
+
+
+def agreeing(values: Array) -> Array:
+    """Which pixels differ by no more than noise, once the dates are matched."""
+    gaps = _gaps(values, matched_scaling(values))
+    return gaps <= NOISE_IN_MEDIANS * np.median(gaps)
+
+
+def usual_values(rows: Array) -> Array:
+    """For each column, the median of the values in and around its densest half."""
+    found, half = [], len(rows) // 2
+    for ordered in np.sort(rows.T):
+        start = (ordered[half:] - ordered[: len(rows) - half]).argmin()
+        low, high = ordered[start], ordered[start + half]
+        near = (ordered >= 2 * low - high) & (ordered <= 2 * high - low)
+        found.append(np.median(ordered[near]))
+    return np.array(found)
+
+
+def _on_closest(values: Array, scaling: Scaling, rounds: int, medians: float) -> Scaling:
+    for _ in range(rounds):
+        gaps = _gaps(values, scaling)
+        closest = values.T.compress(gaps <= medians * np.median(gaps), axis=1).T
+        scaling = Scaling.fitted("standard", closest, ())
+    return scaling
+
+
+def _gaps(values: Array, scaling: Scaling) -> Array:
+    before, after = np.hsplit(scaling.apply(values), 2)
+    return np.square(before - after).sum(axis=1)
