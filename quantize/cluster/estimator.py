@@ -95,9 +95,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def transform(self, X: Any) -> Array:
         """The distance to each centre."""
         rows = self._rows(X)
-        points, centers = PointSet(rows), self.cluster_centers_
-        squares = np.column_stack([points.distances_to(center[None]) for center in centers])
-        return np.sqrt(squares).astype(rows.dtype)
+        squares = PointSet(rows).distances_from(self.cluster_centers_)
+        return np.sqrt(squares.T).astype(rows.dtype, order="C")
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The squared error, negated."""

@@ -7,8 +7,10 @@ import numpy as np
 from quantize.cluster.cells import cut_into_cells
 from quantize.cluster.metrics import Metric, principal_axes
 from quantize.cluster.points import Assignment, PointSet
+from quantize.cluster.result import KERNEL_ROWS
 from quantize.errors import InputError, require_choice, require_number, require_whole
 from quantize.kernels.native import Array
+from quantize.parallel import spans
 
 # Up to this many points every one is a landmark, which makes the method exact.
 EXACT_POINTS, LANDMARKS = 1000, 256
@@ -45,11 +47,15 @@ class KernelSpace(Metric):
 
     def embed(self, rows: Array) -> Array:
         """The coordinates, then the length of the part that the landmarks do not span."""
-        embedded = self._similarities(rows) @ np.pad(self.basis, [(0, 0), (0, 1)])
-        own = 1
-        if self.kernel == "polynomial":
-            own = (self.gamma * np.square(rows).sum(axis=1) + 1) ** self.degree
-        embedded[:, -1] = np.sqrt(np.maximum(own - np.einsum("ij,ij->i", embedded, embedded), 0))
+        embedded = np.empty((len(rows), self.basis.shape[1] + 1))
+        # In the parts that labelling uses, since BLAS may round differently for other shapes.
+        for part in spans(len(rows), KERNEL_ROWS):
+            spanned = self._similarities(rows[part]) @ self.basis
+            own = 1
+            if self.kernel == "polynomial":
+                own = (self.gamma * np.square(rows[part]).sum(axis=1) + 1) ** self.degree
+            rest = own - np.einsum("ij,ij->i", spanned, spanned)
+            embedded[part, :-1], embedded[part, -1] = spanned, np.sqrt(np.maximum(rest, 0))
         return embedded
 
     def update(self, points: PointSet, assignment: Assignment, centers: Array) -> Array:

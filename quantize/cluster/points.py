@@ -17,6 +17,7 @@ from quantize.kernels.nearest import (
     Search,
     add_up_clusters,
     assign_blocks,
+    measure_pairs,
     pack_blocks,
     pack_planes,
 )
@@ -116,6 +117,12 @@ class PointSet:
 
         for_each(measure_batch, self.batches)
         return distances[: len(self)]
+
+    def distances_from(self, others: Array) -> Array:
+        """A row for each of `others`, with its distance to every point."""
+        distances = np.empty((len(others), len(self._weights)))
+        measure_pairs(self.blocks.values, self.distance, others.astype(float, order="C"), distances)
+        return distances[:, : len(self)]
 
     def refill(self, centers: Array, empty: Array) -> None:
         """Move each empty cluster's centre to the point that is then served worst."""

@@ -9,7 +9,7 @@ from quantize.kernels.native import Array
 from quantize.kernels.nearest import SQUARED
 from quantize.parallel import ordered_map, spans
 
-ROWS_AT_ONCE = 128
+ROWS_AT_ONCE = 64
 
 
 def silhouettes(points: PointSet, labelings: Sequence[Array], is_angle: bool) -> list[float]:
@@ -22,7 +22,7 @@ def silhouettes(points: PointSet, labelings: Sequence[Array], is_angle: bool) ->
     sizes = [np.bincount(labels) for labels in numbered]
 
     def widths_of(part: slice) -> list[float]:
-        distances = np.array([points.distances_to(row[None]) for row in points.rows[part]])
+        distances = np.ascontiguousarray(points.distances_from(points.rows[part]))
         if points.distance.term == SQUARED and not is_angle:
             np.sqrt(distances, out=distances)
         sums = (

@@ -154,6 +154,18 @@ def assign_blocks(blocks: Blocks, search: Search, labels: Array, distances: Arra
 
 
 @kernel
+def measure_pairs(values: Array, distance: Distance, others: Array, out: Array) -> None:
+    """Fill a row of `out` for each of `others` with its distances to the points in the blocks."""
+    for block in range(len(values)):
+        for row in range(len(others)):
+            for part in range(BLOCK // LANES):
+                total = simd.splat(0, others)
+                for axis in range(others.shape[1]):
+                    total = total + _term_of(values[block, axis], part, others[row], axis, distance)
+                simd.store(out[row], block * BLOCK + part * LANES, total)
+
+
+@kernel
 def add_up_clusters(
     values: Array, weights: Array, labels: Array, distances: Array, totals: Array
 ) -> None:

@@ -41,19 +41,23 @@ def first_position(values: Array, wanted: float) -> int:
 @helper
 def _measure(points: Array, weights: Array, order: Array, cells: Cells, cell: int) -> None:
     members = order[cells.bounds[cell, 0] : cells.bounds[cell, 1]]
-    cells.errors[cell] = 0
+    # Offsets from a member keep the variance accurate far from the origin.
+    origin, moments, squares = points[members[0]], cells.means[cell], cells.spreads[cell]
     for axis in range(points.shape[1]):
-        # Offsets from a member keep the variance accurate far from the origin.
-        origin = float64(points[members[0], axis])
-        mass = moment = square = 0.0
-        for member in members:
-            offset = points[member, axis] - origin
-            mass += weights[member]
-            moment += weights[member] * offset
-            square += weights[member] * offset * offset
-        cells.masses[cell], cells.means[cell, axis] = mass, origin + moment / mass
-        cells.spreads[cell, axis] = square - moment * moment / mass
-        cells.errors[cell] += cells.spreads[cell, axis]
+        moments[axis] = squares[axis] = 0
+    mass = error = 0.0
+    for member in members:
+        point, weight = points[member], weights[member]
+        mass += weight
+        for axis in range(points.shape[1]):
+            offset = point[axis] - float64(origin[axis])
+            moments[axis] += weight * offset
+            squares[axis] += weight * offset * offset
+    for axis in range(points.shape[1]):
+        squares[axis] -= moments[axis] * moments[axis] / mass
+        moments[axis] = origin[axis] + moments[axis] / mass
+        error += squares[axis]
+    cells.masses[cell], cells.errors[cell] = mass, error
 
 
 @kernel

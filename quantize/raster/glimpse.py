@@ -17,23 +17,28 @@ class Glimpse:
     def __init__(self, scene: Scene) -> None:
         self._step = thumbnail_step(scene.grid)
         self._is_plain = not scene.grid.is_georeferenced and scene.bands[0].dtype == np.uint8
-        self._planes = np.full((3, *self._shrunk(scene.grid.whole).shape), np.nan, np.float32)
+        self._shape = self._shrunk(scene.grid.whole).shape
+        self._parts: list[tuple[Window, Array]] = []
 
     def add(self, window: Window, planes: Array) -> None:
         """`planes` come from `glimpse_of`."""
-        self._planes[:, *self._shrunk(window)] = planes
+        if planes.size:
+            self._parts.append((self._shrunk(window), planes))
 
     def picture(self) -> Array:
         """RGBA bytes. All but plain pictures are stretched for contrast."""
-        valid = ~np.isnan(self._planes[0])
+        planes = np.full((3, *self._shape), np.nan, np.float32)
+        for window, part in self._parts:
+            planes[:, *window] = part
+        valid = ~np.isnan(planes[0])
         low, high = np.zeros(3), np.full(3, 255.0)
         if valid.any() and not self._is_plain:
             places = np.flatnonzero(valid)
-            some = self._planes.reshape(3, -1)[:, places[:: 1 + len(places) // STRETCH_PIXELS]]
+            some = planes.reshape(3, -1)[:, places[:: 1 + len(places) // STRETCH_PIXELS]]
             low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
         picture = np.empty((*valid.shape, 4), np.uint8)
         for band, (dark, light) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
-            shades = np.fmin(np.fmax(self._planes[band], dark), light) - dark
+            shades = np.fmin(np.fmax(planes[band], dark), light) - dark
             picture[..., band] = shades / max(light - dark, 1e-30) * 255 + 0.5
         picture[..., 3] = valid * np.uint8(255)
         return picture
