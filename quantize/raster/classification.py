@@ -101,7 +101,7 @@ class Request:
     def open(self, source: SceneLike, notes: list[str], hold: bool = False) -> Scene:
         names = self.fitting.names if isinstance(self.fitting, SavedModel) else ()
         scene = self.opening.unmasked(source, notes, names, hold)
-        if self.has_zero_border and not scene.zero_is_nodata:
+        if self.has_zero_border and scene.may_be_zero_filled and not scene.zero_is_nodata:
             scene = scene.without_zeros(notes)
         return self.opening.masked(scene)
 

@@ -27,7 +27,7 @@ FITTED_PIXELS, CHI_STEPS = 30_000, 4096
 LEAST_SPREAD = 1e-3
 FEW_LEVELS = 16
 # With so few bands, IR-MAD needs a start that a large change has not drawn off.
-FEW_BANDS = 3
+FEW_BANDS = 2
 # Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
 DARK_LIFT = 0.05
 PATCH, PATCH_COMPONENTS = 5, 3

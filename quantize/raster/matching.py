@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from quantize.cluster.fit import kmeans
 from quantize.cluster.scaling import Scaling
 from quantize.kernels.native import Array
 
 HALVING_ROUNDS, HALVED_PIXELS, WIDENING_ROUNDS = 4, 4000, 2
 # Squared gaps up to this many times the middle one are taken for noise.
 NOISE_IN_MEDIANS = 6
+# A large change is plain if it lies so many deviations from the rest, which a split of pure noise
+# never does, and if it is not slight.
+LARGE_SHARE, PLAIN_DEVIATIONS, PLAIN_GAP = 0.15, 6, 0.7
 
 
 def matched_scaling(values: Array) -> Scaling:
@@ -28,15 +32,18 @@ def agreeing(values: Array) -> Array:
     return gaps <= NOISE_IN_MEDIANS * np.median(gaps)
 
 
+def without_large_change(values: Array) -> Array:
+    """The values, less a large minority that plainly stands apart from the rest."""
+    split = kmeans(values[:: 1 + len(values) // HALVED_PIXELS], 2, algorithm="fast")
+    middle, larger = split.centers.mean(), split.centers[split.sizes.argmax(), 0]
+    rest = values[(values > middle) == (larger > middle)]
+    is_plain = np.ptp(split.centers) > max(PLAIN_DEVIATIONS * rest.std(), PLAIN_GAP)
+    return rest if is_plain and len(rest) < (1 - LARGE_SHARE) * len(values) else values
+
+
 def usual_values(rows: Array) -> Array:
-    """For each column, the median of the values in and around its densest half."""
-    found, half = [], len(rows) // 2
-    for ordered in np.sort(rows.T):
-        start = (ordered[half:] - ordered[: len(rows) - half]).argmin()
-        low, high = ordered[start], ordered[start + half]
-        near = (ordered >= 2 * low - high) & (ordered <= 2 * high - low)
-        found.append(np.median(ordered[near]))
-    return np.array(found)
+    """Each column's median where nothing has plainly changed."""
+    return np.array([np.median(without_large_change(column)) for column in rows.T], rows.dtype)
 
 
 def _on_closest(values: Array, scaling: Scaling, rounds: int, medians: float) -> Scaling:

@@ -58,7 +58,7 @@ class Opening:
         scene = Scene.of([replace(band, also_nodata=self.nodata) for band in bands], notes)
         scene = scene.held() if hold else scene
         has_rule = self.nodata is not None or self.keep_zeros
-        if has_rule or not scene.has_zero_border():
+        if has_rule or not (scene.may_be_zero_filled and scene.has_zero_corner()):
             return scene
         scene = scene.without_zeros(notes)
         return scene.held() if hold else scene

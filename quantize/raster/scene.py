@@ -97,14 +97,28 @@ class Scene:
         bands = tuple(self.bands[self.names.index(name)] for name in names)
         return replace(self, bands=bands, decoded=None)
 
-    def has_zero_border(self) -> bool:
-        """One that no tag marks as nodata."""
+    @property
+    def may_be_zero_filled(self) -> bool:
+        """Whether zeros could be fill that no tag marks as nodata."""
         is_tagged = any(
             b.nodata is not None or b.source.alpha or b.source.has_mask for b in self.bands
         )
         # In one or two tagged bands, as in an elevation model, zero is a likely value.
         may_be_fill = self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
-        return may_be_fill and all(b.nodata != 0 for b in self.bands) and self._has_zero_corner()
+        return may_be_fill and all(b.nodata != 0 for b in self.bands)
+
+    def has_zero_corner(self) -> bool:
+        ends = [
+            (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
+            for side in self.grid.whole.shape
+        ]
+        with closing(self):
+            for down, across in np.ndindex(2, 2):
+                piece = self.read(Window(ends[0][down], ends[1][across]))
+                is_zero = ~piece.raw.any(axis=0) & piece.valid
+                if is_zero[-down].all() or is_zero[:, -across].all():
+                    return True
+        return False
 
     def without_zeros(self, notes: list[str]) -> "Scene":
         notes.append(
@@ -114,11 +128,12 @@ class Scene:
                 bands=phrase("any band") if self._is_zero_filled else phrase("every band"),
             )
         )
-        # Zeros must also stay out of the averages of a band with finer pixels.
+        # Zeros must also stay out of the averages of finer reflectances, which are never zero.
         finer = self.grid.pixel_size / FINER
         bands = tuple(
             replace(band, also_nodata=0)
-            if self._is_zero_filled or band.source.grid.pixel_size < finer
+            if self._is_zero_filled
+            or (band.source.grid.pixel_size < finer and band.dtype == np.uint16)
             else band
             for band in self.bands
         )
@@ -241,19 +256,6 @@ class Scene:
             yield readers
         finally:
             self._idle.append(readers)
-
-    def _has_zero_corner(self) -> bool:
-        ends = [
-            (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
-            for side in self.grid.whole.shape
-        ]
-        with closing(self):
-            for down, across in np.ndindex(2, 2):
-                piece = self.read(Window(ends[0][down], ends[1][across]))
-                is_zero = ~piece.raw.any(axis=0) & piece.valid
-                if is_zero[-down].all() or is_zero[:, -across].all():
-                    return True
-        return False
 
 
 @dataclass(frozen=True, eq=False)

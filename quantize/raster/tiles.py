@@ -80,7 +80,9 @@ class TileRun:
             # A border may touch no corner of some tiles, so one tile's is taken for all.
             if any(scene.zero_is_nodata for scene in scenes):
                 request = replace(request, has_zero_border=True)
-                scenes = [scene.without_zeros(self.notes) for scene in scenes]
+                scenes = [
+                    s.without_zeros(self.notes) if s.may_be_zero_filled else s for s in scenes
+                ]
             self.mapper, _ = request.mapper(scenes, self.notes)
         self.notes = list(dict.fromkeys(self.notes))
         self.mapper.model.save(folder / MODEL)

@@ -146,7 +146,7 @@ class Columns:
             # Commas between cells mean a decimal point. So do points without semicolons, unless
             # 900 stands beside 12.000.
             cells = [bare(row[at]) for row in self._sample] if ambiguous else []
-            is_uneven = any(map(str.isdigit, cells)) and any(
+            is_uneven = any(len(c) == 3 and c.isdigit() for c in cells) and any(
                 c.endswith("0") for c in cells if "." in c
             )
             is_open = (

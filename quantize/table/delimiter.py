@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 from quantize.errors import InputError
@@ -14,6 +15,7 @@ SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
 # Either two whole numbers, or one number with a decimal comma.
 PAIR = re.compile(r"\s*-?\d+,\d+\s*")
+THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
 TYPED_NUMBERS = re.compile(r"[-+\d.,，\s]+")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
 BRACKETED = re.compile(r"\s*[(\[（]+([^()\[\]]*[,，][^()\[\]]*?)[)\]）]+[,，;]?\s*")
@@ -35,6 +37,9 @@ def without_brackets(lines: list[str]) -> list[str]:
 
 def with_plain_commas(lines: list[str]) -> list[str]:
     """A Chinese keyboard slips full-width commas into some rows of numbers."""
+    head = [line for line in lines[:LOOKED_AT] if line.strip()]
+    if 2 * sum("，" in line for line in head) >= len(head):
+        return lines
     return [line.replace("，", ",") if TYPED_NUMBERS.fullmatch(line) else line for line in lines]
 
 
@@ -47,9 +52,11 @@ def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:
         return best
     if not all(map(PAIR.fullmatch, numbers)):
         return best
-    if decimal:
-        return SPACES if decimal == "," else ","
-    if best == "," or any(map(CHINESE.search, lines)):  # Chinese has no decimal commas.
+    if best == ",":
+        return SPACES if decimal == "," and len(numbers) == len(lines) else ","
+    if decimal == "," or all(map(THOUSANDS.fullmatch, numbers)):
+        return SPACES
+    if decimal or any(map(CHINESE.search, lines)):  # Chinese has no decimal commas.
         return ","
     raise InputError(
         f"{numbers[0].strip()} may be one number or two; "
@@ -63,11 +70,11 @@ def _fitness(lines: Sequence[str], delimiter: str) -> tuple[bool, bool, bool, fl
     numeric = numeric_columns([row for row in rows[len(rows) // 2 :] if len(row) == width])
     agreement = sum(len(row) == width for row in rows) / len(rows)
     is_all = len(numeric) == width
-    has_header = any(len(row) == width and not any(map(is_number, row)) for row in rows)
-    has_odd_number = any(len(row) != width and is_number(row[0]) for row in rows if row)
+    from_header = list(dropwhile(lambda row: len(row) != width or any(map(is_number, row)), rows))
+    has_odd_number = any(len(row) != width and is_number(row[0]) for row in from_header)
     if delimiter == SPACES and not is_all:
         agreement -= 0.3  # Words hold spaces, so beside words any other delimiter is likelier.
-    elif delimiter != SPACES and is_all and has_header and not has_odd_number:
+    elif delimiter != SPACES and is_all and from_header and not has_odd_number:
         agreement = 1  # The odd rows are titles or notes.
     has_some = is_all or (bool(numeric) and delimiter != SPACES)
     return width > 1 or delimiter == SPACES, is_all, has_some, agreement

@@ -11,7 +11,9 @@ LOOKED_AT = 120
 YEARS = frozenset(range(1900, 2101))
 WAVELENGTH = 200  # the shortest that heads a column, in nanometres
 FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?)\s*[:：])", re.I)
-SIGNATURE = re.compile(r"\s*[\u4e00-\u9fff]{1,6}\s*[:：]")  # who made the table, or its source
+SIGNATURE = re.compile(
+    r"\s*(?:[制填][表报]|审核|负责|单位|说明|日期|备?注|(?:数据|资料)?来源)\w{0,2}\s*[:：]"
+)
 Rows = Sequence[Sequence[str]]
 
 
@@ -35,10 +37,6 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
         cells = (rows[at][c] for c in numeric if c < len(rows[at]) and not is_missing(rows[at][c]))
         return sum(is_number(cell) != words for cell in cells)
 
-    def is_data(at: int) -> bool:
-        is_tie = count(at, False) == count(at, True) > 0
-        return count(at, False) > count(at, True) or (is_tie and not _are_years(_values(rows[at])))
-
     def likeness(row: Sequence[str]) -> tuple[bool, bool, int]:
         """To a header, and not to a title, a row of units, or data with a slip such as 12 kg."""
         has_value = any(re.match(r"[<>+-]?\.?\d", bare(row[c])) for c in numeric if c < len(row))
@@ -54,7 +52,7 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
     whole = next((at for at in full if filled(rows[at]) >= width), 0)
     if count(whole, True) and not count(whole, False):  # Shorter rows above a header are titles.
         full = [at for at in full if at >= whole]
-    first = next((at for at in full if is_data(at)), full[-1])
+    first = next((at for at in full if count(at, False) > count(at, True)), full[-1])
     names = [
         at
         for at, row in enumerate(rows[:first])
@@ -93,7 +91,9 @@ def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:
         return not any(_are_years(row) and _is_ordered(row) for row in others)
     if first[0] in (0, 1) and _counts(first):
         is_pandas = first[0] == 0 and (has_fractions or not rows[0][0].strip())
-        stands_apart = len(first) > 4 or (len(first) > 2 and min(below) > 2 * first[-1])
+        stands_apart = min(below) > 2 * first[-1] or (len(first) > 4 and max(below) > first[-1])
+        # Without a word before it, 1, 2, 3 is as likely to be typed data.
+        stands_apart &= len(first) > 2 and (first[0] == 0 or not is_number(rows[0][0]))
         return (is_pandas or stands_apart) and not any(map(_counts, others))
     return len(first) > 2 and has_fractions and min(first) >= max(WAVELENGTH, 2 * max(below))
 

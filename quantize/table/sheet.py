@@ -22,6 +22,7 @@ from quantize.table.delimiter import (
     without_brackets,
 )
 from quantize.table.layout import LOOKED_AT
+from quantize.table.numbers import is_number
 from quantize.units import counted
 
 # Delimiters, quotes and spaces: a line of only these is an empty row.
@@ -71,8 +72,7 @@ def sheet_of_text(text: str, has_header: bool | None, decimal: str | None = None
             delimiter, lines[0] = hint[1], ""
         else:
             lines = without_brackets(lines)
-            if "，" in text and any("," in line for line in lines[:LOOKED_AT]):
-                lines = with_plain_commas(lines)
+            lines = with_plain_commas(lines) if "，" in text else lines
             head = [line for line in lines[: 20 * LOOKED_AT] if line.strip(BLANKS)]
             delimiter = find_delimiter(head, decimal)
         records, numbers = split_records(lines, delimiter, '"' in text)
@@ -116,6 +116,8 @@ def sheet_of_records(
     notes: list[str] = []
     if names is None:
         notes.append(phrase("The table has no header, so its columns are numbered."))
+    elif has_header is None and sum(map(is_number, header)) > 1:
+        notes.append(phrase("The first row is taken for a header; if it is data, set --no-header."))
     if skipped := start - (names is not None) + len(records) - stop:
         notes.append(phrase("Skipped {lines} of title or notes.", lines=counted(skipped, "line")))
     numbered = [f"column {number + 1}" for number in range(width)]

@@ -3,9 +3,10 @@
 import datetime
 import re
 import zipfile
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -28,21 +29,31 @@ Cell = tuple[Any, str]  # a value and its number format
 def read_workbook(path: Path, name: str | None, has_header: bool | None) -> Sheet:
     """The sheet with this name or number; by default the first visible one that holds a table."""
     try:
-        with path.open("rb") as file:
-            if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_TABLE_BYTES:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
                 raise InputError(
                     f"unpacked, it is above the limit of {MAX_TABLE_BYTES // 10**9} GB"
                 )
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                titles = [page.title for page in book.worksheets]
-                title, stored = _first_with_cells(book.worksheets, name)
+        with _opened(path, data_only=True) as book:
+            titles = [page.title for page in book.worksheets]
+            title, stored = _first_with_cells(book.worksheets, name)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
         raise InputError(f"it is not a readable workbook: {error}") from error
-    records = [record_of([_as_text(*cell) for cell in row]) for row in stored]
-    sheet = sheet_of_records(records, np.arange(len(records)) + 1, ",", has_header, stored)
-    _require_calculated(path, title, sheet)
+    sheet = _sheet_of(stored, has_header)
+    if _has_uncalculated(path, title, sheet):
+        with _opened(path, data_only=False) as book:
+            written = _cells(book[title])
+        stored = [
+            [
+                cell if cell[0] is not None else typed
+                for cell, typed in zip_longest(*rows, fillvalue=(None, GENERAL))
+            ]
+            for rows in zip(stored, written, strict=True)
+        ]
+        sheet = _sheet_of(stored, has_header)
+        sheet.notes.append(phrase("Formulas that were never calculated are kept as text."))
     if len(titles) > 1 and name is None:
         sheet.notes.append(
             phrase(
@@ -79,11 +90,7 @@ def _first_with_cells(pages: list[Any], name: str | None) -> tuple[str, list[lis
             )
     stored: list[list[Cell]] = []
     for page in chosen:
-        page.reset_dimensions()  # Some programs state them wrongly.
-        stored = [
-            _trimmed([(c.value, c.number_format or GENERAL) for c in row])
-            for row in page.iter_rows()
-        ]
+        stored = _cells(page)
         if (
             any(isinstance(value, int | float) for row in stored for value, _ in row)
             or sum(len(row) > 1 for row in stored) > 1
@@ -92,7 +99,27 @@ def _first_with_cells(pages: list[Any], name: str | None) -> tuple[str, list[lis
     return page.title if chosen else "", stored
 
 
-def _require_calculated(path: Path, title: str, sheet: Sheet) -> None:
+@contextmanager
+def _opened(path: Path, data_only: bool) -> Iterator[Any]:
+    """From a stream, since openpyxl would judge a path by its suffix."""
+    with (
+        path.open("rb") as file,
+        closing(openpyxl.load_workbook(file, read_only=True, data_only=data_only)) as book,
+    ):
+        yield book
+
+
+def _cells(page: Any) -> list[list[Cell]]:
+    page.reset_dimensions()  # Some programs state them wrongly.
+    return [_trimmed([(c.value, c.number_format or GENERAL) for c in row]) for row in page.rows]
+
+
+def _sheet_of(stored: list[list[Cell]], has_header: bool | None) -> Sheet:
+    records = [record_of([_as_text(*cell) for cell in row]) for row in stored]
+    return sheet_of_records(records, np.arange(len(records)) + 1, ",", has_header, stored)
+
+
+def _has_uncalculated(path: Path, title: str, sheet: Sheet) -> bool:
     """A script that writes formulas stores no results, so their column would come back empty."""
     assert sheet.stored
     rows = [sheet.stored[number - 1] for number in sheet.row_numbers]
@@ -101,23 +128,15 @@ def _require_calculated(path: Path, title: str, sheet: Sheet) -> None:
         for at, name in enumerate(sheet.header)
         if name and all(at >= len(row) or row[at][0] is None for row in rows)
     ]
-    if not empty:
-        return
-    kinds = []
-    for data_only in (False, True):
-        with (
-            path.open("rb") as file,
-            closing(openpyxl.load_workbook(file, True, data_only=data_only)) as book,
-        ):
+
+    def kinds(data_only: bool) -> list[str]:
+        with _opened(path, data_only) as book:
             number = int(sheet.row_numbers[0])
             [row] = book[title].iter_rows(number, number, 1, len(sheet.header))
-            kinds.append([row[at].data_type for at in empty])
-    for at, as_written, as_calculated in zip(empty, *kinds, strict=True):
-        if as_written == "f" and as_calculated == "n":
-            raise InputError(
-                f"the formulas in {sheet.header[at]} have no results yet; "
-                "open the workbook in a spreadsheet and save it"
-            )
+            return [row[at].data_type for at in empty]
+
+    # A formula whose result is empty text has the type of text instead.
+    return bool(empty) and ("f", "n") in zip(kinds(False), kinds(True), strict=True)
 
 
 def _trimmed(row: list[Cell]) -> list[Cell]:

@@ -101,3 +101,10 @@ def test_a_masks_own_nodata_can_be_named(write, fields, truth):
     mask = write("mask.tif", truth - 1, nodata=0)
     result = classify(write("a.tif", fields), 1, mask=mask, mask_values=[0, 1], invert_mask=True)
     assert ((result.labels > 0) == (truth == 3)).all()
+
+
+@pytest.mark.parametrize("method", ["irmad", "cva", "pca", "log-ratio"])
+def test_pure_noise_is_not_taken_for_a_large_change(method):
+    for seed in range(8):
+        dates = np.random.default_rng(seed).normal(100, 5, (2, 2, 150, 150))
+        assert (detect_change(*dates, method=method).labels == 2).mean() < 0.15

@@ -34,6 +34,10 @@ def read(tmp_path):
         HEADER + "全国,414,420,424\n" + BODY,
         HEADER + BODY.replace("己", "Max"),
         "姓名,1,2,3\n" + BODY,
+        "姓名,语文,数学,800\n" + BODY,
+        "张三,缺考,1,2\n" + BODY,
+        HEADER + BODY.replace("己", "Max") + "Total,1,2,3\nMin,1,2,3\n",
+        ("marks, class 1\n" + HEADER + BODY).replace(",", "，").replace("s，", "s,"),
         pd.DataFrame(MARKS).to_csv(),
         pd.DataFrame(MARKS).to_csv(index=False),
         "".join(f"{row},\n" for row in MARKS),
@@ -67,6 +71,9 @@ def test_pairs_are_two_columns(read, text):
         ("座号", [7, 3, 9, 12, 5], True),
         ("n", [1, 2, 3, 4, 5], True),
         ("鞋号", [37, 43, 39, 42, 35], False),
+        ("账号余额", [7, 3, 9, 12, 5], False),
+        ("GDP", [471400000000, 578600000000, 395400000000, 688200000000, 100000000000], False),
+        ("NO", [22.0, 3.0, 40.0, 9.0, 5.0], False),
         ("paid", [7, 3, 9, 12, 5], False),
         ("x", [1, 2, 3, 4, 5], False),
         ("age", [18, 19, 20, 21, 22], False),
@@ -84,7 +91,7 @@ def test_a_percentage_is_a_share_as_in_a_workbook(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("张三,缺考,90\n李四,60,50\n王五,85,95\n", "'缺考' is not a number"),
+        ("收入\n50,947\n61,200\n", "--decimal"),
         ("town\tpeople\nA\t1.234\nB\t12.000\nC\t900\n", "--decimal"),
     ],
 )
@@ -98,8 +105,13 @@ def test_formulas_without_results_are_not_written_back_empty(tmp_path):
     for row in (["a", "sum", "remark"], [1, "=A2*2"], [5, "=A3*2"]):
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(InputError, match="formulas in sum have no results"):
-        cluster_table(tmp_path / "t.xlsx", 2)
-    book.active.delete_cols(2)
-    book.save(tmp_path / "t.xlsx")
-    assert cluster_table(tmp_path / "t.xlsx", 2).columns == ("a",)
+    frame = cluster_table(tmp_path / "t.xlsx", 2).to_frame()
+    assert frame.to_numpy().tolist() == [["1", "=A2*2", "", 1], ["5", "=A3*2", "", 2]]
+
+
+def test_a_long_count_is_an_id_wherever_it_starts():
+    assert cluster_table(pd.DataFrame({"X": range(37, 99), "y": range(62)}), 2).columns == ("y",)
+
+
+def test_one_two_three_may_be_data(read):
+    assert read("1,2,3\n10,11,13\n20,25,21\n")[0] == [1, 2, 3]
