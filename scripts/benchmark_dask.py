@@ -49,8 +49,10 @@ def task_cost(client, folder):
         "a window": lambda: quantize.classify(SAMPLE.with_name("L7_ETMs.tif"), 8, client=client),
     }
     for name, job in jobs.items():
+        sent.clear()
         job()
-        print(f"{name}: {sent[-1][0]:,} bytes out, {sent[-1][1]:,} back")
+        out, back = max(sent, key=lambda sizes: sizes[1])
+        print(f"{name}: {out:,} bytes out, {back:,} back")
     client.submit = submit
 
 

@@ -29,6 +29,7 @@ ImageLike = PathLike | bytes | Image.Image | Array | Picture | IndexedImage
 
 # Converting a strip at a time keeps the temporary copies small and in the cache.
 STRIP_PIXELS = 1 << 17
+LIMIT_HINT = "; --max-pixels raises it"
 # Pillow opens 16-bit colour as 8-bit, and only the layout of its tiles tells.
 DEEP_TILES = re.compile(r";16[BLN]")
 
@@ -165,7 +166,7 @@ def _check_size(frames: int, width: int, height: int, max_pixels: int) -> None:
 
 def _too_large(what: str, max_pixels: int) -> InputError:
     limit = f"{max_pixels / 1e6:g} megapixels"
-    return InputError(f"{what} is above the limit of {limit}; --max-pixels raises it")
+    return InputError(f"{what} is above the limit of {limit}{LIMIT_HINT}")
 
 
 def _orientation(image: Image.Image) -> int:

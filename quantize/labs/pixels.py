@@ -8,7 +8,7 @@ import numpy as np
 
 from quantize.errors import InputError
 from quantize.files import PathLike
-from quantize.image.read import read_picture
+from quantize.image.read import LIMIT_HINT, read_picture
 from quantize.kernels.native import Array
 from quantize.limits import MAX_LAB_PIXELS
 
@@ -26,7 +26,10 @@ class Pixels:
     def load(cls, path: PathLike | None) -> "Pixels":
         if path is None:
             return cls(_sample())
-        frames = read_picture(path, MAX_LAB_PIXELS).frames
+        try:
+            frames = read_picture(path, MAX_LAB_PIXELS).frames
+        except InputError as error:  # A lab's limit is fixed.
+            raise InputError(str(error).removesuffix(LIMIT_HINT)) from error
         if len(frames) > 1 or not frames[..., 3:].all(axis=3).any():
             raise InputError("the lab needs one visible picture, not several frames or a blank one")
         return cls(frames[0])
