@@ -12,18 +12,26 @@ from typing import NamedTuple
 import numpy as np
 
 from quantize.kernels import simd
+from quantize.kernels.dither import aim_row, carry_across, carry_down
 from quantize.kernels.native import Array, float32, helper, int64, kernel, uint32, uint64
 from quantize.kernels.simd import LANES, Lanes
+from quantize.kernels.strip import (
+    ALPHA_WEIGHT,
+    LONGEST_COPY,
+    SHORTEST_COPY,
+    WEIGHT,
+    WINDOW,
+    Codebook,
+    Row,
+    Settings,
+    Stream,
+    Strip,
+)
 
-WINDOW, SHORTEST_COPY, LONGEST_COPY = 32768, 3, 258  # deflate's limits
-CELL = 4  # the side of the squares that share a sensitivity
 RUN_SEGMENT = 8  # pixels that share one set of run colours
 # Deep inside a stretch of one pinned colour there is nothing to choose, so the search skips it.
 FLAT_MARGIN = 8
 HASHED_PIXELS, HASH_BITS = 6, 15
-# The rows of `Row.wanted` after the four coordinates.
-WEIGHT, ALPHA_WEIGHT = 4, 5
-FORBIDDING = np.float32(1e14)
 LITERAL, RUNS = -1, 0
 
 # An error e costs e + STEEPNESS * e * e, which keeps edges from going ragged.
@@ -34,67 +42,6 @@ COPY_BITS, BITS_PER_COPIED = np.float32(4), np.float32(0.15)
 PESSIMISM = 1.1
 # A copy is given up once it is behind the best step by the price of starting another.
 PATIENCE = np.float32(16)
-# In even areas such as skies, making up for the row above would draw level lines. There, only this
-# share of it is done, and a chequerboard of this strength mixes the colours, which deflates well.
-EVEN_CARRY, CHEQUER = np.float32(0.35), np.float32(3.6)
-# Errors show more there, by this many times the dithering.
-EVEN_EMPHASIS = np.float32(2)
-
-
-class Strip(NamedTuple):
-    """Rows of a picture."""
-
-    points: Array  # (pixels, 3 or 4)
-    nearest: Array  # (height, width): the nearest palette colour
-    pinned: Array  # uint8 (height, width): 1 where that colour must be used
-    weights: Array  # for each cell, the bits that a unit of squared error is worth
-    dither: Array  # for each cell, the share of the error above that it makes up for
-    indices: Array  # (height, width): the result
-
-
-class Codebook(NamedTuple):
-    """The palette, and what deflate is expected to charge."""
-
-    colors: Array  # (4, 256): a plane for each coordinate
-    neighbors: Array  # (256, 5, LANES): the colours near each, as coordinates and literal bits
-    neighbor_indices: Array  # int32 (256, LANES)
-    literal_bits: Array
-    length_bits: Array
-    distance_bits: Array
-    reaches: Array  # int64: each stands for LANES distances, counting down from it
-    reach_bits: Array  # (reaches, LANES)
-
-
-class Settings(NamedTuple):
-    planned_reaches: int  # how many of the reaches the backward pass uses; all lie in rows above
-    chain_depth: int  # earlier places with the same pixels to try
-    longest: int  # 1 allows literals only
-    across: float  # the share of a pixel's error that goes to the next in the row
-    most_carried: float  # a cap on the error that a pixel hands down
-    opaque: float  # from this fourth coordinate on, a pixel must stay opaque
-
-
-class Row(NamedTuple):
-    """Scratch space for one row. Planes are padded by two sets of lanes."""
-
-    wanted: Array  # (6, width): the dithered colour and its weights
-    carried: Array  # (3, width): errors from the row above
-    errors: Array
-    flat: Array  # int32: how many pixels from each on are pinned to one colour
-    to_go: Array  # float64: the cost of the row from each pixel on
-    hints: Array  # int32: the first step on that way, as group * 256 + lane or colour
-    states: Array  # (1 + planned reaches, LANES): the cost if a copy is under way
-    run_states: Array  # the same by colour, while the set of run colours changes
-    lanes: Array  # int32: 0 to LANES - 1, and room for as many again
-
-
-class Stream(NamedTuple):
-    """The bytes that deflate will see: padding, then each row after its filter byte."""
-
-    indices: Array
-    shown: Array  # (4, bytes): their colours; infinite until they are chosen
-    heads: Array  # int32: the latest place of each hash
-    chain: Array  # int32: the place before that with the same hash
 
 
 @helper
@@ -129,54 +76,9 @@ def _literal_costs(strip: Strip, book: Codebook, row: Row, y: int, x: int) -> La
 
 
 @helper
-def _is_even(nearest: Array, x: int) -> bool:
-    """Whether two of four pixels around x have the same nearest colour as it."""
-    own, alike = nearest[uint32(x)], 0
-    for other in (x - 3, x - 1, x + 1, x + 3):
-        alike += nearest[uint32(min(max(other, 0), len(nearest) - 1))] == own
-    return alike >= 2
-
-
-@helper
-def _aim_at_chequer(
-    strip: Strip, book: Codebook, row: Row, y: int, x: int, settings: Settings
-) -> None:
-    """Move every other target towards its nearest colour, and the rest away from it."""
-    at, limit = uint32(x), float32(settings.most_carried)
-    point, color = strip.points[uint32(y * strip.indices.shape[1] + x)], strip.nearest[y, at]
-    dither = strip.dither[y // CELL, at // uint32(CELL)]
-    carry = dither * EVEN_CARRY
-    # The lighter squares keep their places where the nearest colour changes.
-    is_lighter = point[0] + carry * row.carried[0, at] > book.colors[0, color]
-    push = min(dither * CHEQUER, float32(2)) * float32(((x + y + is_lighter) & 1) - 0.5)
-    for axis in range(3):
-        aim = point[axis] + carry * row.carried[axis, at]
-        row.wanted[axis, at] = aim + push * min(max(aim - book.colors[axis, color], -limit), limit)
-    row.wanted[WEIGHT, at] *= float32(1) + EVEN_EMPHASIS * dither
-
-
-@helper
-def _aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> None:
-    """Set each pixel's target: its own colour, moved to make up for the error above it."""
-    width, channels = strip.indices.shape[1], strip.points.shape[1]
-    wanted, points = row.wanted, strip.points[y * width :]
-    weights, dithers = strip.weights[y // CELL], strip.dither[y // CELL]
-    for x in range(width):
-        weight, dither = weights[uint32(x // CELL)], dithers[uint32(x // CELL)]
-        for axis in range(3):
-            wanted[axis, x] = points[x, axis] + dither * row.carried[axis, x]
-        wanted[WEIGHT, x] = weight
-        if not settings.across and _is_even(strip.nearest[y], x):
-            _aim_at_chequer(strip, book, row, y, x, settings)
-        if channels == 4:
-            wanted[3, x] = points[x, 3]
-            wanted[ALPHA_WEIGHT, x] = FORBIDDING if points[x, 3] >= settings.opaque else weight
-        if strip.pinned[y, x]:
-            for axis in range(4):
-                wanted[axis, x] = book.colors[axis, strip.nearest[y, x]]
-            wanted[WEIGHT, x] = wanted[ALPHA_WEIGHT, x] = FORBIDDING
+def _measure_flats(strip: Strip, row: Row, y: int) -> None:
     length = after = 0
-    for x in range(width - 1, -1, -1):
+    for x in range(strip.indices.shape[1] - 1, -1, -1):
         index = int64(strip.nearest[y, uint32(x)])
         length, after = (length * (index == after) + 1) * strip.pinned[y, uint32(x)], index
         row.flat[uint32(x)] = length
@@ -373,22 +275,6 @@ def _put(book: Codebook, stream: Stream, place: int, index: int) -> None:
         stream.shown[axis, uint32(place)] = book.colors[axis, uint32(index)]
 
 
-@helper
-def _carry_errors(row: Row, stream: Stream, start: int, width: int, settings: Settings) -> None:
-    """Spread what the row got wrong over the three pixels below each."""
-    errors, limit = row.errors, settings.most_carried
-    for axis in range(3):
-        wanted, shown = row.wanted[axis], stream.shown[axis]
-        for x in range(0, width, LANES):
-            error = simd.load(wanted, x) - simd.load(shown, start + x)
-            simd.store(errors, x + 1, simd.minimum(simd.maximum(error, -limit), limit))
-        errors[0], errors[width + 1] = errors[1], errors[width]
-        for x in range(0, width, LANES):
-            beside = simd.load(errors, x) + simd.load(errors, x + 2)
-            spread = simd.load(errors, x + 1) * 0.4 + beside * 0.3
-            simd.store(row.carried[axis], x, spread * (1 - settings.across))
-
-
 @kernel
 def choose_indices(
     strip: Strip, book: Codebook, row: Row, stream: Stream, settings: Settings
@@ -397,7 +283,8 @@ def choose_indices(
     height, width = strip.indices.shape
     for y in range(height):
         start = WINDOW + LANES + y * (width + 1) + 1
-        _aim_row(strip, book, row, y, settings)
+        aim_row(strip, book, row, y, settings)
+        _measure_flats(strip, row, y)
         if settings.longest > 1:
             _plan_row(strip, book, row, stream, y, start, settings)
         if settings.chain_depth:
@@ -414,8 +301,5 @@ def choose_indices(
                 strip.indices[y, uint32(at)] = index
             x += length
             if settings.across and x < width and not strip.pinned[y, x]:
-                share = settings.across * strip.dither[y // CELL, x // CELL]
-                for axis in range(3):
-                    error = row.wanted[axis, x - 1] - book.colors[axis, index]
-                    row.wanted[axis, x] += share * error
-        _carry_errors(row, stream, start, width, settings)
+                carry_across(strip, book, row, y, x, index, settings)
+        carry_down(row, stream, start, width, settings)

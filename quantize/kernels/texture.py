@@ -2,7 +2,7 @@
 
 from quantize.kernels.histogram import copy_pixel, packed_color
 from quantize.kernels.native import Array, kernel, uint32
-from quantize.kernels.parse import CELL
+from quantize.kernels.strip import CELL
 
 
 @kernel

@@ -3,8 +3,8 @@
 import numpy as np
 
 from quantize.kernels.native import Array
-from quantize.kernels.parse import LONGEST_COPY, SHORTEST_COPY, WINDOW, Codebook
 from quantize.kernels.simd import LANES
+from quantize.kernels.strip import LONGEST_COPY, SHORTEST_COPY, WINDOW, Codebook
 
 # Typical Huffman codes; prices measured from an earlier parse of the same picture gain nothing.
 LENGTH_BITS = 4.2 + 1.3 * np.log2(np.maximum(1, np.arange(LONGEST_COPY + 1) / SHORTEST_COPY))

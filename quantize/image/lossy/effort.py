@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantize.kernels.parse import WINDOW
 from quantize.kernels.simd import LANES
+from quantize.kernels.strip import WINDOW
 
 # Quality, then the colours, the price of a bit in typical palette errors, and the dithering.
 # Dithering stops at low quality, where it would show as lines and cost more than it mends.

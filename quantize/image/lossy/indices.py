@@ -15,8 +15,8 @@ from quantize.image.picture import whole_pixels
 from quantize.image.repaint import nearest_indices
 from quantize.kernels import parse
 from quantize.kernels.native import Array
-from quantize.kernels.parse import CELL, Row, Settings, Stream, Strip
 from quantize.kernels.simd import LANES
+from quantize.kernels.strip import CELL, LONGEST_COPY, WINDOW, Row, Settings, Stream, Strip
 from quantize.kernels.texture import pin_exact_pixels
 from quantize.parallel import for_each, spans
 
@@ -126,7 +126,7 @@ class IndexChooser:
         if self._is_coarse:
             return Settings(0, 0, 1, COARSE_ACROSS, COARSE_MOST_CARRIED, opaque)
         depth = self.effort.chain_depth
-        return Settings(planned, depth, parse.LONGEST_COPY, 0.0, MOST_CARRIED, opaque)
+        return Settings(planned, depth, LONGEST_COPY, 0.0, MOST_CARRIED, opaque)
 
 
 def _new_row(width: int, planned: int) -> Row:
@@ -145,7 +145,7 @@ def _new_row(width: int, planned: int) -> Row:
 
 
 def _new_stream(height: int, width: int) -> Stream:
-    size = parse.WINDOW + height * (width + 1) + 3 * LANES
+    size = WINDOW + height * (width + 1) + 3 * LANES
     return Stream(
         indices=np.zeros(size, np.uint8),
         shown=np.full((4, size), np.inf, np.float32),

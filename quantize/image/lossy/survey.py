@@ -8,7 +8,7 @@ from quantize.image.histogram import exact_histogram, sampled_histogram
 from quantize.image.lossy.vision import Texture
 from quantize.image.picture import Picture
 from quantize.kernels.native import Array
-from quantize.kernels.parse import CELL
+from quantize.kernels.strip import CELL
 from quantize.kernels.texture import draw_pixels
 
 # A colour with this many cells all to itself, and this share of them, is a flat area.

@@ -6,7 +6,7 @@ import numpy as np
 
 from quantize.image.spaces import NO_TOE, cube_root_space
 from quantize.kernels.native import Array
-from quantize.kernels.parse import CELL
+from quantize.kernels.strip import CELL
 from quantize.kernels.texture import describe_cells
 from quantize.parallel import ordered_map, spans
 
