@@ -2,11 +2,11 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from quantize.errors import OutputError
+from quantize.errors import OptionError, OutputError
 
 PathLike = str | os.PathLike[str]
 
@@ -14,6 +14,11 @@ PathLike = str | os.PathLike[str]
 def real(path: PathLike) -> Path:
     """Absolute, with links followed. Unlike `Path.resolve`, it does not raise on a loop."""
     return Path(os.path.realpath(path))
+
+
+def require_not_input(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    if real(output) in map(real, inputs):
+        raise OptionError(f"{output} is an input, so it cannot be an output too")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from quantize.batch.plan import Target
 from quantize.errors import OptionError, OutputError, QuantizeError
-from quantize.files import PathLike, real
+from quantize.files import PathLike, real, require_not_input
 from quantize.parallel import ordered_map, remote_map
 
 # What --json prints for an input: its path, a status, and whatever the verb adds.
@@ -46,11 +46,10 @@ class Existing:
     ) -> bool:
         """Whether to skip a job whose outputs are made together. Inputs are never replaced."""
         paths = [Path(path) for path in outputs if path]
-        sources = {real(p) for p in inputs if p}
+        sources = [path for path in inputs if path]
         places = [real(path) for path in paths]
         for path, place in zip(paths, places, strict=True):
-            if place in sources:
-                raise OptionError(f"{path} is an input, so it cannot be an output too")
+            require_not_input(path, sources)
             if places.count(place) > 1:
                 raise OptionError(f"{path} is the name of two outputs")
         present = self.to_keep(paths)

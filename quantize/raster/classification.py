@@ -21,6 +21,7 @@ from quantize.raster.opening import Opening, on_cluster
 from quantize.raster.scene import Scene
 from quantize.raster.tiling import checked_window
 from quantize.raster.training import train
+from quantize.raster.zero_border import without_zeros
 
 
 @overload
@@ -101,8 +102,8 @@ class Request:
     def open(self, source: SceneLike, notes: list[str], hold: bool = False) -> Scene:
         names = self.fitting.names if isinstance(self.fitting, SavedModel) else ()
         scene = self.opening.unmasked(source, notes, names, hold)
-        if self.has_zero_border and scene.may_be_zero_filled and not scene.zero_is_nodata:
-            scene = scene.without_zeros(notes)
+        if self.has_zero_border:
+            scene = without_zeros(scene, notes)
         return self.opening.masked(scene)
 
     def mapper(self, scenes: Sequence[Scene], notes: list[str]) -> tuple[Mapper, Sweep | None]:

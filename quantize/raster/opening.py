@@ -21,6 +21,7 @@ from quantize.raster.bands import (
 )
 from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Mask, Scene
+from quantize.raster.zero_border import has_zero_border, without_zeros
 from quantize.remote import using_cluster
 
 
@@ -58,9 +59,9 @@ class Opening:
         scene = Scene.of([replace(band, also_nodata=self.nodata) for band in bands], notes)
         scene = scene.held() if hold else scene
         has_rule = self.nodata is not None or self.keep_zeros
-        if has_rule or not (scene.may_be_zero_filled and scene.has_zero_corner()):
+        if has_rule or not has_zero_border(scene):
             return scene
-        scene = scene.without_zeros(notes)
+        scene = without_zeros(scene, notes)
         return scene.held() if hold else scene
 
     def masked(self, scene: Scene) -> Scene:

@@ -7,13 +7,12 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from quantize.errors import InputError, OptionError
-from quantize.files import PathLike, real
+from quantize.errors import InputError
+from quantize.files import PathLike, require_not_input
 from quantize.kernels.native import Array
 from quantize.parallel import remote_map, spans
 from quantize.phrases import phrase
@@ -21,17 +20,13 @@ from quantize.raster.bands import Band, SceneLike, describe_names, list_bands
 from quantize.raster.gdal import decoding_in_parallel
 from quantize.raster.grid import Grid, Window
 from quantize.raster.piece import Piece
-from quantize.raster.products import ZERO_FILLED, band_name
 from quantize.raster.reader import Reader, direct_offset
 from quantize.raster.vectors import Shapes, is_vector_file
 
 WINDOW_SIDE, LEAST_WINDOW_SIDE, WINDOW_VALUES = 512, 128, 1 << 22
-FEWEST_WINDOWS = 4
+FEWEST_WINDOWS = 4  # so that threads share even a small scene
 # Fitting and mapping go over a scene several times, so up to this size it is decoded only once.
 HELD_BYTES = 64 << 20
-# An untagged border is a run of this many zeros along an edge, from a corner.
-BORDER_RUN = 8
-FINER = 1.2
 ZERO_BORDER, MASK = "zero border", "mask"
 
 
@@ -97,54 +92,10 @@ class Scene:
         bands = tuple(self.bands[self.names.index(name)] for name in names)
         return replace(self, bands=bands, decoded=None)
 
-    @property
-    def may_be_zero_filled(self) -> bool:
-        """Whether zeros could be fill that no tag marks as nodata."""
-        is_tagged = any(
-            b.nodata is not None or b.source.alpha or b.source.has_mask for b in self.bands
-        )
-        # In one or two tagged bands, as in an elevation model, zero is a likely value.
-        may_be_fill = self.grid.is_georeferenced and not (is_tagged and len(self.bands) < 3)
-        return may_be_fill and all(b.nodata != 0 for b in self.bands)
-
-    def has_zero_corner(self) -> bool:
-        ends = [
-            (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
-            for side in self.grid.whole.shape
-        ]
-        with closing(self):
-            for down, across in np.ndindex(2, 2):
-                piece = self.read(Window(ends[0][down], ends[1][across]))
-                is_zero = ~piece.raw.any(axis=0) & piece.valid
-                if is_zero[-down].all() or is_zero[:, -across].all():
-                    return True
-        return False
-
-    def without_zeros(self, notes: list[str]) -> "Scene":
-        notes.append(
-            phrase(
-                "A border of zeros has no nodata tag, so pixels that are zero in {bands} count as "
-                "nodata; --keep-zeros turns that off.",
-                bands=phrase("any band") if self._is_zero_filled else phrase("every band"),
-            )
-        )
-        # Zeros must also stay out of the averages of finer reflectances, which are never zero.
-        finer = self.grid.pixel_size / FINER
-        bands = tuple(
-            replace(band, also_nodata=0)
-            if self._is_zero_filled
-            or (band.source.grid.pixel_size < finer and band.dtype == np.uint16)
-            else band
-            for band in self.bands
-        )
-        decoded = self.decoded if bands == self.bands else None
-        return replace(self, bands=bands, zero_is_nodata=True, decoded=decoded)
-
     def require_other_file(self, output: PathLike | None) -> None:
         """A folder or a VRT leads to files that the user has not named."""
-        files = {file for band in self.bands for file in band.source.files}
-        if output is not None and real(output) in map(real, files):
-            raise OptionError(f"{output} is an input, so it cannot be an output too")
+        if output is not None:
+            require_not_input(output, {file for band in self.bands for file in band.source.files})
 
     def windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
         """In reading order, and shaped to suit the way the files are stored."""
@@ -201,16 +152,6 @@ class Scene:
             common
             if common in (np.uint8, np.uint16, np.int16, np.float32)
             else np.dtype(np.float64)
-        )
-
-    @cached_property
-    def _is_zero_filled(self) -> bool:
-        return all(
-            isinstance(band.source.data, str)
-            and ZERO_FILLED.match(Path(band.source.data).name)
-            and band_name(band.name)
-            and band.dtype.kind == "u"
-            for band in self.bands
         )
 
     def _window_shape(self, halo: int) -> tuple[int, int]:

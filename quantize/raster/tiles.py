@@ -23,6 +23,7 @@ from quantize.raster.mapping import Mapper
 from quantize.raster.products import tile_paths
 from quantize.raster.scene import Scene
 from quantize.raster.vrt import write_vrt
+from quantize.raster.zero_border import without_zeros
 from quantize.remote import using_cluster
 from quantize.units import counted
 
@@ -80,9 +81,7 @@ class TileRun:
             # A border may touch no corner of some tiles, so one tile's is taken for all.
             if any(scene.zero_is_nodata for scene in scenes):
                 request = replace(request, has_zero_border=True)
-                scenes = [
-                    s.without_zeros(self.notes) if s.may_be_zero_filled else s for s in scenes
-                ]
+                scenes = [without_zeros(scene, self.notes) for scene in scenes]
             self.mapper, _ = request.mapper(scenes, self.notes)
         self.notes = list(dict.fromkeys(self.notes))
         self.mapper.model.save(folder / MODEL)
