@@ -1,5 +1,6 @@
 """`quantize cluster`."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,9 +83,10 @@ def cluster(
     result.save(path)
     if save_model:
         result.model.save(save_model)
-    console.record({"input": table, "status": "done", "output": str(path), **_figures(result)})
+    figures = _figures(result)
+    console.record({"input": table, "status": "done", "output": str(path), **figures})
     console.lines(str(result.sweep or "").splitlines())
-    console.table(_summary(result))
+    console.table(_summary(result.columns[:SHOWN_COLUMNS], figures["clusters"]))
     console.wrote(path, *plots, save_model)
     if console.report_path:
         from quantize.report.tables import table_report
@@ -133,12 +135,11 @@ def _figures(result: "TableClustering") -> Record:
     return record | {"sweep": result.sweep.to_dict()} if result.sweep else record
 
 
-def _summary(result: "TableClustering") -> list[list[Any]]:
+def _summary(names: Sequence[str], clusters: list[Record]) -> list[list[Any]]:
     from quantize.report.words import Words
 
-    names = result.columns[:SHOWN_COLUMNS]
     rows: list[list[Any]] = [["cluster", "size", *names, "marked by"]]
-    for each in result.clusters():
+    for each in clusters:
         center = ((each["center"] or {}).get(name) for name in names)
         shown = [f"{value:.6g}" if isinstance(value, float) else value for value in center]
         marks = Words().marks(each["marks"]) if each["size"] else "no rows"

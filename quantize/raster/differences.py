@@ -17,7 +17,7 @@ from quantize.kernels.native import Array
 from quantize.raster.features import Features
 from quantize.raster.matching import agreeing, matched_scaling, usual_values
 from quantize.raster.piece import Piece
-from quantize.raster.sampling import Sampler
+from quantize.raster.sampling import Sampler, thinned
 from quantize.raster.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed
 
@@ -70,7 +70,7 @@ def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Differen
     It finds the combinations of each date's bands that agree best where nothing has changed, so
     gains, offsets and mixing between bands do not count as change.
     """
-    scene, values = sampler.scene, _thinned(values)
+    scene, values = sampler.scene, _for_fitting(values)
     standard = Scaling.fitted("standard", values, scene.names)
     scaled = standard.apply(values)
     weights = np.ones(len(values))
@@ -104,7 +104,7 @@ def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Differen
 
 def change_vectors(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """Band by band differences, after matching each date's mean and spread."""
-    scene, values = sampler.scene, _thinned(values)
+    scene, values = sampler.scene, _for_fitting(values)
     matrix, scaling = _subtraction(scene, count), matched_scaling(values)
     rounding = _rounding_variances(values) / scaling.spreads**2
     features = Features(scene, scaling, matrix)
@@ -124,14 +124,14 @@ def _rounding_variances(values: Array) -> Array:
 
 def log_ratio(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """For radar, whose noise multiplies. The signed ratio is smoothed, so that speckle cancels."""
-    matrix, values = _subtraction(sampler.scene, count), _thinned(values)
+    matrix, values = _subtraction(sampler.scene, count), _for_fitting(values)
     if (values < 0).mean() > 0.01:  # Decibels are logarithms already.
         scaling = Scaling("none", np.zeros(2 * count), np.full(2 * count, 10 / np.log(10)))
     else:
         scaling = Scaling("log", -DARK_LIFT * _matched_means(values) - 1e-30, np.ones(2 * count))
     ratios = _Ratios(sampler.scene, scaling, matrix, sigma, gains=np.zeros(count, np.float32))
     sampled = sampler.rows(ratios, ratios.halo)
-    gains = usual_values(_thinned(sampled))
+    gains = usual_values(_for_fitting(sampled))
     lengths = np.sqrt(np.square(sampled - gains).sum(axis=1, keepdims=True))
     return Difference(replace(ratios, gains=gains), 0, sampled=lengths)
 
@@ -160,7 +160,7 @@ def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
     The nearer of two centres depends only on the position along the line between them, so that
     position, a weighted sum over the patch, serves as the magnitude.
     """
-    patches = _thinned(sampler.rows(difference.patches, difference.halo + PATCH // 2))
+    patches = _for_fitting(sampler.rows(difference.patches, difference.halo + PATCH // 2))
     patches = np.where(np.isnan(patches), patches[:, [PATCH**2 // 2]], patches).astype(np.float64)
     axes = principal_axes(np.cov(patches.T, ddof=0))[1][:, :PATCH_COMPONENTS]
     centers = kmeans(patches @ axes, 2, algorithm="fast").centers
@@ -169,8 +169,8 @@ def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
     return replace(difference, pattern=weights.reshape(PATCH, PATCH) / weights.sum())
 
 
-def _thinned(values: Array) -> Array:
-    return np.asfortranarray(values[:: 1 + len(values) // FITTED_PIXELS])
+def _for_fitting(values: Array) -> Array:
+    return np.asfortranarray(thinned(values, FITTED_PIXELS))
 
 
 def _padded(plane: Array, valid: Array) -> Array:

@@ -19,6 +19,7 @@ from quantize.raster.features import Features
 from quantize.raster.grid import Window
 from quantize.raster.matching import matched_scaling
 from quantize.raster.pairing import Pair
+from quantize.raster.sampling import thinned
 from quantize.raster.tiling import Tiling
 
 
@@ -58,7 +59,7 @@ def from_to_table(
     k = require_whole("k", k, 2, 255)
     if len(pair.bands) != 2 * count:
         raise InputError("one model needs the same bands at both dates; choose them with --bands")
-    scaling = matched_scaling(values[:: 1 + len(values) // FITTED_PIXELS])
+    scaling = matched_scaling(thinned(values, FITTED_PIXELS))
     result = kmeans(np.vstack(np.hsplit(scaling.apply(values), 2)).astype(np.float32), k, seed=seed)
     k, areas = len(result.centers), Areas.of(pair.grid)
     tiling = Tiling(pair, difference.halo)

@@ -7,6 +7,7 @@ import numpy as np
 from quantize.kernels.native import Array
 from quantize.raster.grid import Grid, Window
 from quantize.raster.piece import Piece
+from quantize.raster.sampling import thinned
 from quantize.raster.scene import Scene
 
 THUMBNAIL_SIDE = 800
@@ -34,7 +35,7 @@ class Glimpse:
         low, high = np.zeros(3), np.full(3, 255.0)
         if valid.any() and not self._is_plain:
             places = np.flatnonzero(valid)
-            some = planes.reshape(3, -1)[:, places[:: 1 + len(places) // STRETCH_PIXELS]]
+            some = planes.reshape(3, -1)[:, thinned(places, STRETCH_PIXELS)]
             low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
         picture = np.empty((*valid.shape, 4), np.uint8)
         for band, (dark, light) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):

@@ -5,6 +5,7 @@ import numpy as np
 from quantize.cluster.fit import kmeans
 from quantize.cluster.scaling import Scaling
 from quantize.kernels.native import Array
+from quantize.raster.sampling import thinned
 
 HALVING_ROUNDS, HALVED_PIXELS, WIDENING_ROUNDS = 4, 4000, 2
 # Squared gaps up to this many times the middle one are taken for noise.
@@ -16,7 +17,7 @@ LARGE_SHARE, PLAIN_DEVIATIONS, PLAIN_GAP = 0.15, 6, 0.7
 
 def matched_scaling(values: Array) -> Scaling:
     """Standardises both dates on their unchanged pixels. Each has half of the columns."""
-    some = values[:: 1 + len(values) // HALVED_PIXELS].copy("F")
+    some = thinned(values, HALVED_PIXELS).copy("F")
     before, after = np.hsplit(Scaling.fitted("standard", some, ()).apply(some), 2)
     # A flood shifts a date's mean and spread, but leaves one of these halves almost unchanged.
     halves = np.array_split((after - before).sum(axis=1).argsort(kind="stable"), min(2, len(some)))
@@ -28,13 +29,12 @@ def matched_scaling(values: Array) -> Scaling:
 
 def agreeing(values: Array) -> Array:
     """Which pixels differ by no more than noise, once the dates are matched."""
-    gaps = _gaps(values, matched_scaling(values))
-    return gaps <= NOISE_IN_MEDIANS * np.median(gaps)
+    return _are_close(values, matched_scaling(values), NOISE_IN_MEDIANS)
 
 
 def without_large_change(values: Array) -> Array:
     """The values, less a large minority that plainly stands apart from the rest."""
-    split = kmeans(values[:: 1 + len(values) // HALVED_PIXELS], 2, algorithm="fast")
+    split = kmeans(thinned(values, HALVED_PIXELS), 2, algorithm="fast")
     middle, larger = split.centers.mean(), split.centers[split.sizes.argmax(), 0]
     rest = values[(values > middle) == (larger > middle)]
     is_plain = np.ptp(split.centers) > max(PLAIN_DEVIATIONS * rest.std(), PLAIN_GAP)
@@ -48,10 +48,14 @@ def usual_values(rows: Array) -> Array:
 
 def _on_closest(values: Array, scaling: Scaling, rounds: int, medians: float) -> Scaling:
     for _ in range(rounds):
-        gaps = _gaps(values, scaling)
-        closest = values.T.compress(gaps <= medians * np.median(gaps), axis=1).T
+        closest = values.T.compress(_are_close(values, scaling, medians), axis=1).T
         scaling = Scaling.fitted("standard", closest, ())
     return scaling
+
+
+def _are_close(values: Array, scaling: Scaling, medians: float) -> Array:
+    gaps = _gaps(values, scaling)
+    return gaps <= medians * np.median(gaps)
 
 
 def _gaps(values: Array, scaling: Scaling) -> Array:

@@ -110,3 +110,8 @@ def _spread(windows: list[Window], share: float) -> list[Window]:
     rows = steps / count * (len(windows) // across)
     columns = steps * GOLDEN % 1 * across
     return [windows[at] for at in np.unique(rows.astype(int) * across + columns.astype(int))]
+
+
+def thinned(values: Array, most: int) -> Array:
+    """A view of evenly spaced rows."""
+    return values[:: 1 + len(values) // most]

@@ -140,21 +140,10 @@ class Columns:
         }
         proven = {mark for at, (mark, _) in seen.items() if mark and at not in floats}
         usual = proven.pop() if len(proven) == 1 else None
-        marks, delimiter = [], self.sheet.delimiter
+        marks = []
         for at in places:
             mark, ambiguous = (".", None) if at in floats else seen[at]
-            # Commas between cells mean a decimal point. So do points without semicolons, unless
-            # 900 stands beside 12.000.
-            cells = [bare(row[at]) for row in self._sample] if ambiguous else []
-            is_uneven = any(len(c) == 3 and c.isdigit() for c in cells) and any(
-                c.endswith("0") for c in cells if "." in c
-            )
-            is_open = (
-                ambiguous
-                and delimiter != ","
-                and ("," in ambiguous or delimiter == ";" or is_uneven)
-            )
-            if is_open and not (mark or usual):
+            if ambiguous and not (mark or usual) and self._may_be_thousands(at, ambiguous):
                 raise InputError(
                     f"{ambiguous} in {self.names[at]} may have a decimal mark or a thousands "
                     "mark; say which with --decimal . or --decimal ,"
@@ -167,6 +156,16 @@ class Columns:
         records = self.data.records
         spread = records[SAMPLED_ROWS // 2 :: max(1, 2 * len(records) // SAMPLED_ROWS)]
         return list(self.sheet.rows(records[: SAMPLED_ROWS // 2] + spread))
+
+    def _may_be_thousands(self, at: int, ambiguous: str) -> bool:
+        if self.sheet.delimiter == ",":  # Commas between cells mean a decimal point.
+            return False
+        if "," in ambiguous or self.sheet.delimiter == ";":
+            return True
+        # Other points are decimal, unless 900 stands beside 12.000.
+        cells = [bare(row[at]) for row in self._sample]
+        has_hundreds = any(len(cell) == 3 and cell.isdigit() for cell in cells)
+        return has_hundreds and any(cell.endswith("0") for cell in cells if "." in cell)
 
     def _is_id(self, at: int) -> bool:
         cells = [row[at] for row in self._sample]
