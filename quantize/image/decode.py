@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from quantize.errors import InputError
+from quantize.image.png_frames import png_frames
 
 # Pillow knows more formats, but some of them start other programs.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "PPM")
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 BITS_PER_SAMPLE, SUBFILE_TYPE, THUMBNAIL_OR_MASK = 258, 254, 0b101
-APNG_CLEAR, APNG_RESTORE, APNG_SOURCE, APNG_OVER = 1, 2, 0, 1
 
 _limits: list[int | None] = []
 _limits_lock = threading.Lock()
@@ -66,15 +65,15 @@ def frame_numbers(image: Image.Image) -> list[int]:
 
 def frames_of(image: Image.Image, numbers: list[int]) -> Iterator[Image.Image]:
     """Each frame, loaded. It is valid until the next is asked for."""
-    if image.format == "PNG" and getattr(image, "is_animated", False):
-        yield from _apng_frames(image, numbers)
+    if image.format == "PNG":
+        yield from png_frames(image, numbers)
         return
     for number in numbers:
         if getattr(image, "n_frames", 1) > 1:
             image.seek(number)
         if image.format == "TIFF":
             _mend_deep_planes(image)
-        yield _with_right_color_key(image) if image.format == "PNG" else image
+        yield image
 
 
 def _register_heif() -> None:
@@ -95,28 +94,8 @@ def _is_stereo_or_panorama(image: Any) -> bool:
     return any(entry["Attribute"]["MPType"].startswith("Multi-Frame") for entry in entries)
 
 
-def _apng_frames(image: Any, numbers: list[int]) -> Iterator[Image.Image]:
-    """Pillow blends translucent frames wrongly, so take them unblended and blend them here."""
-    canvas = Image.new("RGBA", image.size)
-    for number in numbers:
-        image.seek(number)
-        image.blend_op = APNG_SOURCE
-        box, before = image.info["bbox"], canvas.copy()
-        patch = image.crop(box).convert("RGBA")
-        if image.info["blend"] == APNG_OVER:
-            canvas.alpha_composite(patch, box[:2])
-        else:
-            canvas.paste(patch, box)
-        canvas.info["duration"] = image.info["duration"]
-        yield canvas
-        if image.info["disposal"] == APNG_CLEAR:
-            canvas.paste((0, 0, 0, 0), box)
-        elif image.info["disposal"] == APNG_RESTORE:
-            canvas = before
-
-
 def _mend_deep_planes(image: Any) -> None:
-    """Pillow takes the uncompressed planes of a 16-bit TIFF for 8-bit ones."""
+    """Before 13.1, Pillow takes the uncompressed planes of a 16-bit TIFF for 8-bit ones."""
     if image.tag_v2.get(BITS_PER_SAMPLE, (1,))[0] == 16:
         depth = ";16L" if image.tag_v2.prefix == b"II" else ";16B"
         image.tile = [
@@ -125,20 +104,3 @@ def _mend_deep_planes(image: Any) -> None:
             else tile
             for tile in image.tile
         ]
-
-
-def _with_right_color_key(image: Any) -> Image.Image:
-    """Pillow brings the samples of a PNG to 8 bits, but not its transparent colour."""
-    stored_as = image.tile[0].args if image.tile and "transparency" in image.info else None
-    if stored_as not in ("L;2", "L;4", "RGB;16B"):
-        return image
-    key = np.array(image.info["transparency"])
-    if stored_as == "RGB;16B":
-        image.fp.seek(0)
-        low_bytes: Any = Image.open(image.fp)
-        low_bytes.tile = [low_bytes.tile[0]._replace(args="RGB;16L")]
-        visible = (np.asarray(low_bytes) != key % 256).any(axis=2)
-        visible |= (np.asarray(image) != key // 256).any(axis=2)
-    else:
-        visible = np.asarray(image) != key * 255 // (2 ** int(stored_as[2]) - 1)
-    return Image.fromarray(np.dstack([image, visible * np.uint8(255)]))
