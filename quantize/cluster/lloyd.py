@@ -59,7 +59,7 @@ def lloyd(points: Any, centers: Array, rules: Rules) -> Run:
 
     `points` is a `PointSet`, or `ChunkedPoints` if no rule needs the labels.
     """
-    assign = passes_over(points) if isinstance(points, PointSet) else points.assign
+    assign, assign_fully = passes_over(points)
     history: list[Pass] = []
     previous, emptied, n_iter = None, False, 0
     while True:
@@ -76,7 +76,7 @@ def lloyd(points: Any, centers: Array, rules: Rules) -> Run:
             labels = assignment.labels
             history.append(Pass(labels, updated, points.error_of(labels, updated), shift))
         if reason := _stop_reason(rules, points, n_iter, shift, assignment, previous):
-            final = points.assign(updated) if shift or not assignment.distances.size else assignment
+            final = assign_fully(updated) if shift or not assignment.distances.size else assignment
             return Run(updated, final, n_iter, reason, tuple(history), emptied)
         overshoots = rules.overshoot != 1 and not empty.any()
         centers = centers + rules.overshoot * (updated - centers) if overshoots else updated

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quantize.kernels.native import Array
+from quantize.kernels.native import Array, aligned_empty
 from quantize.kernels.nearest import (
     ABSOLUTE,
     BLOCK,
@@ -18,6 +18,7 @@ from quantize.kernels.nearest import (
     add_up_clusters,
     assign_blocks,
     measure_pairs,
+    measure_to_own,
     pack_blocks,
     pack_planes,
 )
@@ -66,7 +67,7 @@ class PointSet:
     ) -> None:
         self.rows, self.distance, self.is_ordered = rows, distance, is_ordered
         self.is_weighted = weights is not None
-        self._precision = np.dtype(np.float64)
+        self.precision = np.dtype(np.float64)
         self.blocks = _empty_blocks(rows, rows.dtype)
         self._weights = np.zeros(len(self.blocks.values) * BLOCK)
         self.weights = self._weights[: len(rows)]
@@ -79,23 +80,26 @@ class PointSet:
 
     def in_own_precision(self) -> "PointSet":
         """The same points, compared in their own type: float32 is twice as fast as float64."""
-        if self._precision == self.rows.dtype:
+        if self.precision == self.rows.dtype:
             return self
         twin = copy(self)
-        twin._precision = self.rows.dtype
+        twin.precision = self.rows.dtype
         return twin
 
-    def assign(self, centers: Array) -> Assignment:
-        """Give every point to its nearest centre."""
-        labels = np.empty(len(self._weights), np.int32)
+    def assign(self, centers: Array, known: Array | None = None) -> Assignment:
+        """Give every point to its nearest centre. `known` labels, padded, save the search."""
+        labels = np.empty(len(self._weights), np.int32) if known is None else known
         distances = np.empty(len(self._weights))
-        centers = centers.astype(self._precision, copy=False)
+        centers = centers.astype(self.precision, copy=False)
 
         def assign_batch(at: slice) -> Array:
             blocks, points = self._batch(at), point_span(at)
             found = labels[points], distances[points]
             totals = np.zeros((len(centers), centers.shape[1] + 2))
-            assign_blocks(blocks, _search(centers, self.distance), *found)
+            if known is None:
+                assign_blocks(blocks, _search(centers, self.distance), *found)
+            else:
+                measure_to_own(blocks.values, np.ascontiguousarray(centers), *found)
             add_up_clusters(blocks.values, self._weights[points], *found, totals)
             return totals
 
@@ -109,7 +113,7 @@ class PointSet:
         """Each point's distance to the nearest of `centers`."""
         labels = np.empty(len(self._weights), np.int32)
         distances = np.empty(len(self._weights))
-        centers = centers.astype(self._precision, copy=False)
+        centers = centers.astype(self.precision, copy=False)
 
         def measure_batch(at: slice) -> None:
             found = labels[point_span(at)], distances[point_span(at)]
@@ -207,7 +211,7 @@ def _search(centers: Array, distance: Distance) -> Search:
 
 def _empty_blocks(rows: Array, dtype: DTypeLike) -> Blocks:
     shape = _whole(len(rows), BLOCK) // BLOCK, rows.shape[1]
-    return Blocks(np.empty((*shape, BLOCK), dtype), np.empty((*shape, 2), dtype))
+    return Blocks(aligned_empty((*shape, BLOCK), dtype), np.empty((*shape, 2), dtype))
 
 
 def _batch_blocks(rows: Array) -> int:

@@ -1,11 +1,12 @@
 """Successive passes over many points, each starting from what the last one found."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from quantize.cluster.points import Assignment, PointSet, padded, point_span
-from quantize.kernels.native import Array
+from quantize.kernels.native import Array, aligned_empty
 from quantize.kernels.nearest import BLOCK, SQUARED
 from quantize.kernels.screen import CENTERS_AT_ONCE, Batch, Screen, screen_blocks
 from quantize.kernels.simd import LANES
@@ -20,24 +21,33 @@ FLOAT32_SIZES = 1e-9, 1e15
 MOST_DOUBTS = 0.1
 BATCHES_AT_ONCE = 3
 SAMPLED_BOXES = 64
+# With fewer, a careful search is as quick as screening and then measuring.
+FEWEST_CENTERS = 9
+
+Assign = Callable[[Array], Assignment]
 
 
-def passes_over(points: PointSet) -> Callable[[Array], Assignment]:
-    """A function like `points.assign`, for one run. Its results may lack distances."""
+def passes_over(points: Any) -> tuple[Assign, Assign]:
+    """Two functions like `points.assign`, for one run. Results of the first may lack distances."""
+    origin = _origin(points) if isinstance(points, PointSet) else None
+    if origin is None:
+        return points.assign, points.assign
+    screening = _Screening(points, origin)
+    return screening.assign, screening.assign_fully
+
+
+def _origin(points: PointSet) -> Array | None:
+    """The middle of the points, if screening them is safe and worth it."""
     if points.rows.size < SCREENED_VALUES or points.is_ordered or points.distance.term != SQUARED:
-        return points.assign
+        return None
     boxes, weights = points.blocks.boxes, points.weights
     some = boxes[:: max(1, len(boxes) // SAMPLED_BOXES)].astype(np.float64)
     origin = np.median(some.mean(axis=2), axis=0)
     extents = np.abs(np.array([boxes.min(axis=0), boxes.max(axis=0)]) - origin[:, None])
     typical = np.median(np.abs(some - origin[:, None]).max(axis=(1, 2)))
     is_even = not points.is_weighted or weights.max() <= WIDEST_RANGE * weights[weights > 0].min()
-    if not (
-        is_even
-        and FLOAT32_SIZES[0] < extents.max() <= min(WIDEST_RANGE * typical, FLOAT32_SIZES[1])
-    ):
-        return points.assign
-    return _Screening(points, origin.astype(points.rows.dtype)).assign
+    fits = FLOAT32_SIZES[0] < extents.max() <= min(WIDEST_RANGE * typical, FLOAT32_SIZES[1])
+    return origin.astype(points.rows.dtype) if is_even and fits else None
 
 
 class _Screening:
@@ -50,36 +60,53 @@ class _Screening:
         self._batches = spans(len(points.blocks.values), BATCHES_AT_ONCE * points.batches[0].stop)
 
     def assign(self, centers: Array) -> Assignment:
-        points = self._points
         if not self._is_worthwhile:
-            return points.assign(centers)
-        if self._labels is None or np.abs(centers - self._origin).max() > FLOAT32_SIZES[1]:
+            return self._points.assign(centers)
+        if self._labels is None or self._are_far(centers):
             return self._restart(centers)
-        before = self._labels
-        labels = np.empty_like(self._labels)
-        screen = self._screen(centers)
+        before, self._labels = self._labels, np.empty_like(self._labels)
+        self._totals = self._relabel(centers, before, self._labels, self._totals)
+        self._totals[self._totals[:, -1] == 0] = 0
+        sums, masses = self._totals[:, :-2], self._totals[:, -2]
+        error = self._scatter - self._explained(centers, sums, masses)
+        labels = self._labels[: len(self._points)]
+        return Assignment(labels, np.empty(0), sums, masses, np.array([error]))
+
+    def assign_fully(self, centers: Array) -> Assignment:
+        """The same numbers as a careful pass, with no rounding left from earlier ones."""
+        points = self._points
+        saves_time = len(centers) >= FEWEST_CENTERS and points.precision == np.float64
+        if not (saves_time and self._is_worthwhile) or self._are_far(centers):
+            return points.assign(centers)
+        labels = np.empty(len(points.blocks.values) * BLOCK, np.int32)
+        # Compared with themselves, no labels seem to change, so no sums are touched.
+        self._relabel(centers, labels, labels, np.zeros((len(centers), centers.shape[1] + 2)))
+        return points.assign(centers, labels)
+
+    def _are_far(self, centers: Array) -> bool:
+        return bool(np.abs(centers - self._origin).max() > FLOAT32_SIZES[1])
+
+    def _relabel(self, centers: Array, before: Array, labels: Array, totals: Array) -> Array:
+        """Fill `labels`, and return the totals as they are after the changes."""
+        points, screen, shape = self._points, self._screen(centers), totals.shape
 
         def screen_batch(at: slice) -> tuple[Array, int]:
-            span = point_span(at)
-            changes = np.zeros_like(self._totals)
-            scratch = np.empty((centers.shape[1], 2 * LANES), np.float32)
+            span, changes = point_span(at), np.zeros(shape)
+            scratch = aligned_empty((2, centers.shape[1], LANES), np.float32)
+            row = aligned_empty(centers.shape[1:], float)
             weights = points.weights[span if points.is_weighted else slice(0)]
             inputs = points.blocks.values[at], len(points.weights[span]), weights, before[span]
-            batch = Batch(*inputs, labels[span], changes, scratch, np.empty(centers.shape[1]))
+            batch = Batch(*inputs, labels[span], changes, scratch, row)
             return changes, screen_blocks(batch, screen)
 
         doubts = 0
         for changes, count in ordered_map(screen_batch, self._batches):
-            self._totals, doubts = self._totals + changes, doubts + count
-        self._totals[self._totals[:, -1] == 0] = 0
-        self._labels = labels
+            totals, doubts = totals + changes, doubts + count
         self._is_worthwhile = doubts <= MOST_DOUBTS * len(points)
-        sums, masses = self._totals[:, :-2], self._totals[:, -2]
-        error = self._scatter - self._explained(centers, sums, masses)
-        return Assignment(labels[: len(points)], np.empty(0), sums, masses, np.array([error]))
+        return totals
 
     def _restart(self, centers: Array) -> Assignment:
-        found = self._points.assign(centers)
+        found = self.assign_fully(centers)
         points = self._points
         counts = found.masses
         if points.is_weighted:

@@ -12,6 +12,7 @@ It checks no bounds, and signed overflow is undefined: hashes must use unsigned 
 import ctypes
 import hashlib
 import logging
+import math
 import os
 import struct
 import threading
@@ -24,7 +25,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import llvmlite.binding as llvm
 import numpy as np
 import platformdirs
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from quantize.errors import OutputError
 from quantize.files import write_bytes
@@ -40,6 +41,7 @@ Layout = Any
 COLOR_CHANNELS = 3
 ENTRY_POINT = "quantize_entry"
 PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.POINTER(ctypes.c_int64)] * 2, ctypes.c_char_p)
+CACHE_LINE = 64
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 # Casts for kernels. To the type checker their results are plain numbers, as they are to numba.
@@ -60,6 +62,13 @@ if hasattr(os, "register_at_fork"):
 
 class Fixed(int):
     """A number that is compiled into the kernel, so that branches on it cost nothing."""
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """An array on cache lines of its own: no vector straddles two, no thread shares one."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + 2 * CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % CACHE_LINE)
 
 
 def helper(function: Function) -> Function:
@@ -142,6 +151,10 @@ def _processor() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def has_avx512() -> bool:
+    return "+avx512f" in _processor()[1].split(",")
 
 
 def _target_machine() -> Any:

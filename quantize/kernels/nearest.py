@@ -154,6 +154,24 @@ def assign_blocks(blocks: Blocks, search: Search, labels: Array, distances: Arra
 
 
 @kernel
+def measure_to_own(values: Array, centers: Array, labels: Array, distances: Array) -> None:
+    """Write each point's squared distance to the centre that it is labelled with."""
+    for block in range(len(values)):
+        columns = values[block]
+        # Four sums at a time keep the pipelines full, and each is added up as in a search.
+        for row in range(0, BLOCK, 4):
+            own, out = labels[block * BLOCK + row :], distances[block * BLOCK + row :]
+            a, b = centers[uint32(own[0])], centers[uint32(own[1])]
+            c, d = centers[uint32(own[2])], centers[uint32(own[3])]
+            to_a = to_b = to_c = to_d = 0.0
+            for axis in range(len(columns)):
+                four = columns[axis, row:]
+                to_a, to_b = to_a + (four[0] - a[axis]) ** 2, to_b + (four[1] - b[axis]) ** 2
+                to_c, to_d = to_c + (four[2] - c[axis]) ** 2, to_d + (four[3] - d[axis]) ** 2
+            out[0], out[1], out[2], out[3] = to_a, to_b, to_c, to_d
+
+
+@kernel
 def measure_pairs(values: Array, distance: Distance, others: Array, out: Array) -> None:
     """Fill a row of `out` for each of `others` with its distances to the points in the blocks."""
     for block in range(len(values)):

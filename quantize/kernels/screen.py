@@ -35,7 +35,7 @@ class Batch(NamedTuple):
     before: Array  # the labels of the last pass
     labels: Array
     changes: Array  # (k, dimensions + 2): to the weighted sums, the weight and the count
-    scratch: Array  # float32 (dimensions, 2 * LANES)
+    scratch: Array  # float32 (2, dimensions, LANES)
     row: Array  # scratch for one point
 
 
@@ -47,9 +47,9 @@ def _ranked(ranking: Ranking, score: Lanes, label: int) -> Ranking:
 
 
 @helper
-def _rank(screen: Screen, batch: Batch, upcoming: int) -> tuple[Ranking, Ranking]:
+def _rank(screen: Screen, batch: Batch, upcoming: int, step: int) -> tuple[Ranking, Ranking]:
     """Rank the points in the scratch space, while fetching those at the offset `upcoming`."""
-    points, labels = batch.scratch, batch.labels
+    points, others, labels = batch.scratch[0], batch.scratch[1], batch.labels
     zero = simd.splat(0, points)
     left = right = zero + np.inf, zero + np.inf, simd.splat(0, labels)
     for group in range(len(screen.offsets)):
@@ -59,10 +59,9 @@ def _rank(screen: Screen, batch: Batch, upcoming: int) -> tuple[Ranking, Ranking
         a2 = b2 = zero + offsets[2]
         a3 = b3 = zero + offsets[3]
         for axis in range(len(points)):
-            a, b = simd.load(points, 2 * axis * LANES), simd.load(points, (2 * axis + 1) * LANES)
+            a, b = simd.load(points, axis * LANES), simd.load(others, axis * LANES)
             four = directions[axis]
-            if group < 2:
-                simd.prefetch(batch.values, upcoming + (group * len(points) + axis) * LANES)
+            simd.prefetch(batch.values, upcoming + (group * len(points) + axis) * step)
             a0, b0 = simd.add_product(a0, a, four[0]), simd.add_product(b0, b, four[0])
             a1, b1 = simd.add_product(a1, a, four[1]), simd.add_product(b1, b, four[1])
             a2, b2 = simd.add_product(a2, a, four[2]), simd.add_product(b2, b, four[2])
@@ -122,7 +121,9 @@ def _add(totals: Array, row: Array, weight: float) -> None:
 @kernel
 def screen_blocks(batch: Batch, screen: Screen) -> int:
     """Label a batch and note the changes to the sums; return how many points were in doubt."""
-    doubts, points = 0, batch.scratch
+    doubts, points, others = 0, batch.scratch[0], batch.scratch[1]
+    # Fetching is spread over the whole ranking, because a burst of it stalls the processor.
+    step = -(-(1 + simd.MANY_REGISTERS) * LANES // len(screen.offsets))
     for first in range(0, len(batch.values) * BLOCK, 2 * LANES):
         values = batch.values[first // BLOCK]
         left = right = simd.splat(0, points)
@@ -130,10 +131,15 @@ def screen_blocks(batch: Batch, screen: Screen) -> int:
             at, origin = axis * BLOCK + first % BLOCK, screen.origin[axis]
             a = simd.convert(simd.load(values, at) - origin, points)
             b = simd.convert(simd.load(values, at + LANES) - origin, points)
-            simd.store(points, 2 * axis * LANES, a)
-            simd.store(points, (2 * axis + 1) * LANES, b)
+            simd.store(points, axis * LANES, a)
+            simd.store(others, axis * LANES, b)
             left, right = simd.add_product(left, a, a), simd.add_product(right, b, b)
-        rankings = _rank(screen, batch, (first + BLOCK) * len(points))
+        upcoming = (first + BLOCK) * len(points)
+        if simd.MANY_REGISTERS:
+            rankings = _rank(screen, batch, upcoming, step)
+        else:  # Each call is compiled for just the half that is used.
+            later = upcoming + len(points) * LANES
+            rankings = _rank(screen, batch, upcoming, step)[0], _rank(screen, batch, later, step)[1]
         doubts += _settle(batch, screen, first, rankings[0], left)
         doubts += _settle(batch, screen, first + LANES, rankings[1], right)
     return doubts

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from quantize.kernels.native import Array
+from quantize.kernels.native import Array, has_avx512
 
 LANES = 16
 Lanes = Any
+# Such registers hold 32 sets of float32 lanes; those of AVX2 and of Arm hold only 8.
+MANY_REGISTERS = has_avx512()
 
 
 def load(array: Array, offset: int) -> Lanes:

@@ -7,6 +7,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from quantize.cluster import points as points_module
 from quantize.cluster.cells import cut_into_cells, merged
 from quantize.cluster.points import PointSet, nearest_centers
+from quantize.cluster.screening import passes_over
 from tests import reference
 
 
@@ -36,6 +37,17 @@ def test_machine_code_equals_the_same_kernels_run_as_python(monkeypatch):
     plain = PointSet(rows).assign(rows[:20])
     np.testing.assert_array_equal(plain.distances, compiled.distances)
     np.testing.assert_array_equal(plain.sums, compiled.sums)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("columns", "k"), [(3, 9), (7, 40), (130, 21)])
+def test_screening_first_gives_the_numbers_of_a_careful_pass(dtype, columns, k):
+    rows = reference.blobs(0, 70_001 // columns, columns).round(1).astype(dtype)
+    points = PointSet(rows, np.arange(len(rows)) % 3 / 2)
+    _, assign_fully = passes_over(points)
+    assert assign_fully != points.assign
+    centers = rows[:k].astype(float, order="F")
+    np.testing.assert_equal(vars(assign_fully(centers)), vars(points.assign(centers)))
 
 
 @given(st.integers(0, 999), st.integers(1, 30))
