@@ -106,6 +106,14 @@ class _Emitter:
             value = self.combine(name, low, high, kind.dtype)
         return self.builder.extract_element(value, INDEX(0))
 
+    def running_total(self, operand: Any) -> Any:
+        value, kind = operand
+        for shift in simd.SHIFTS:
+            order = ir.VectorType(INDEX, LANES)([LANES] * shift + list(range(LANES - shift)))
+            earlier = self.builder.shuffle_vector(value, value.type(None), order)
+            value = self.combine("add", value, earlier, kind.dtype)
+        return value
+
     def call(self, name: str, *operands: Any) -> Any:
         """One of LLVM's functions on floats, in the type of the first operand."""
         dtype = operands[0][1].dtype
@@ -184,6 +192,7 @@ def _define_all() -> None:
     _define(simd.load, lambda source, _: LanesType(source.dtype), _Emitter.load, array, integer)
     _define(simd.store, lambda *_: types.void, _Emitter.store, array, integer, LanesType)
     _define(simd.sqrt, lambda lanes: lanes, lambda e, lanes: e.call("sqrt", lanes), LanesType)
+    _define(simd.running_total, lambda lanes: lanes, _Emitter.running_total, LanesType)
     _define(simd.prefetch, lambda *_: types.void, _Emitter.prefetch, array, integer)
     _define(simd.bits, lambda _: types.int64, _Emitter.bits, LanesType)
     _define(simd.lowest_bit, lambda _: types.int64, _Emitter.lowest_bit, integer)

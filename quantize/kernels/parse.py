@@ -45,15 +45,30 @@ PATIENCE = np.float32(16)
 
 
 @helper
-def _cost(strip: Strip, row: Row, x: int, color: tuple[Lanes, ...]) -> Lanes:
-    """The error, in bits, of showing one colour, or lanes of colours, at x."""
-    wanted, at = row.wanted, uint32(x)
-    a, b, c = color[0] - wanted[0, at], color[1] - wanted[1, at], color[2] - wanted[2, at]
-    error = (a * a + b * b + c * c) * wanted[WEIGHT, at]
+def _error(
+    strip: Strip, color: tuple[Lanes, ...], wanted: tuple[Lanes, ...], weights: tuple[Lanes, Lanes]
+) -> Lanes:
+    """In bits."""
+    a, b, c = color[0] - wanted[0], color[1] - wanted[1], color[2] - wanted[2]
+    error = (a * a + b * b + c * c) * weights[0]
     if strip.points.shape[1] == 4:
-        fade = color[3] - wanted[3, at]
-        error = error + fade * fade * wanted[ALPHA_WEIGHT, at]
+        fade = color[3] - wanted[3]
+        error = error + fade * fade * weights[1]
     return error + error * error * STEEPNESS
+
+
+@helper
+def _cost(strip: Strip, row: Row, x: int, colors: tuple[Lanes, ...]) -> Lanes:
+    """The error of showing each of the colours at x."""
+    weights = row.wanted[WEIGHT, uint32(x)], row.wanted[ALPHA_WEIGHT, uint32(x)]
+    return _error(strip, colors, _color_at(row.wanted, x), weights)
+
+
+@helper
+def _costs_along(strip: Strip, row: Row, x: int, colors: tuple[Lanes, ...]) -> Lanes:
+    """The errors of showing the colours one after another from x on."""
+    weights = simd.load(row.wanted[WEIGHT], x), simd.load(row.wanted[ALPHA_WEIGHT], x)
+    return _error(strip, colors, _lanes_at(row.wanted, x), weights)
 
 
 @helper
@@ -159,26 +174,47 @@ def _try_one(
     distance: int,
     color: int,
     best: Step,
-    settings: Settings,
 ) -> Step:
     """The better of `best` and the best length of one copy, or of one run."""
     cost, length = best.cost, 0
     if distance:
         planes, first, period, lead = stream.shown, place - distance, distance, 0
-        spent = book.distance_bits[uint32(distance)]
+        price = book.distance_bits[uint32(distance)]
     else:
         planes, first, period, lead = book.colors, color, 1, 1
-        spent = book.distance_bits[1] + book.literal_bits[uint32(color)]
-    phase = 0
-    for count in range(1, min(settings.longest, strip.indices.shape[1] - x) + 1):
-        spent += _cost(strip, row, x + count - 1, _color_at(planes, first + phase))
-        phase = 0 if phase + 1 == period else phase + 1
-        total = spent + book.length_bits[uint32(count - lead)] + _saved(row, x, count)
-        if not total <= cost + PATIENCE:
+        price = book.distance_bits[1] + book.literal_bits[uint32(color)]
+    # Each lane is one length. Those that deflate or the row do not allow are priced at infinity.
+    for done in range(0, min(LONGEST_COPY, strip.indices.shape[1] - x), LANES):
+        source = _repeating(planes, first, period, done, row.pattern)
+        spent = simd.running_total(_costs_along(strip, row, x + done, source)) + price
+        saved = simd.convert(simd.load(row.to_go, x + done + 1) - row.to_go[uint32(x)], planes)
+        totals = spent + simd.load(book.length_bits, done + 1 - lead) + saved
+        if simd.bits(totals <= cost):
+            cost = simd.smallest(simd.minimum(totals, cost))
+            length = done + 1 + simd.lowest_bit(simd.bits(totals == cost))
+        if not simd.bits(totals <= cost + PATIENCE) >> LANES - 1:
             break
-        wins = total <= cost and count - lead >= SHORTEST_COPY
-        cost, length = total if wins else cost, count if wins else length
+        price = simd.largest(spent)
     return Step(cost, length, distance, color) if length else best
+
+
+@helper
+def _repeating(
+    planes: Array, first: int, period: int, done: int, pattern: Array
+) -> tuple[Lanes, ...]:
+    """The next colours of a copy. One that overtakes its source repeats itself."""
+    if period == 1:
+        a, b, c, fade = _color_at(planes, first)
+        zero = simd.splat(0, planes)
+        return zero + a, zero + b, zero + c, zero + fade
+    if done + LANES <= period:
+        return _lanes_at(planes, first + done)
+    phase = uint32(done) % uint32(period)
+    for lane in range(LANES):
+        for axis in range(4):
+            pattern[axis, lane] = planes[axis, uint32(first + phase)]
+        phase = uint32(0 if phase + 1 == period else phase + 1)
+    return _lanes_at(pattern, 0)
 
 
 @helper
@@ -258,11 +294,18 @@ def _best_step(
             distance, color = book.reaches[(hint >> 8) - 1] - (hint & 255) if hint >> 8 else 0, hint
         elif turn == 1:
             distance = 1
-        elif turn > 2:
+        elif turn == 2:
+            if hint == LITERAL or hint >> 8:  # The plan has weighed the runs that start here.
+                continue
+        else:
             distance, earlier = place - earlier, int64(stream.chain[earlier])
-            if distance > WINDOW or best.length == LONGEST_COPY:
+            if distance > WINDOW or best.length >= LONGEST_COPY:
                 break
-        best = _try_one(strip, book, row, stream, x, place, distance, color, best, settings)
+        if turn and distance:  # A copy seldom wins if its first error costs more than a literal.
+            first = _cost(strip, row, x, _color_at(stream.shown, place - distance))
+            if not first <= least:
+                continue
+        best = _try_one(strip, book, row, stream, x, place, distance, color, best)
     for group in range(settings.planned_reaches, len(book.reaches)):
         best = _try_reach(strip, book, row, stream, x, place, group, best, settings)
     return best

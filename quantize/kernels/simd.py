@@ -12,6 +12,7 @@ import numpy as np
 from quantize.kernels.native import Array, has_avx512
 
 LANES = 16
+SHIFTS = (1, 2, 4, 8)
 Lanes = Any
 # Such registers hold 32 sets of float32 lanes; those of AVX2 and of Arm hold only 8.
 MANY_REGISTERS = has_avx512()
@@ -46,7 +47,8 @@ def where(mask: Lanes, chosen: Any, otherwise: Lanes) -> Lanes:
 
 
 def minimum(a: Lanes, b: Any) -> Lanes:
-    return np.minimum(a, b)
+    """Where `a` is NaN, `b` is taken."""
+    return np.fmin(a, b)
 
 
 def maximum(a: Lanes, b: Any) -> Lanes:
@@ -75,6 +77,13 @@ def total(lanes: Lanes) -> Any:
     while len(lanes) > 1:
         lanes = np.add(*np.split(lanes, 2))
     return lanes[0]
+
+
+def running_total(lanes: Lanes) -> Lanes:
+    """Each lane with all those before it, added at doubling distances."""
+    for shift in SHIFTS:
+        lanes = lanes + np.pad(lanes[:-shift], (shift, 0))
+    return lanes
 
 
 def bits(mask: Lanes) -> int:

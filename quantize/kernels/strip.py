@@ -28,7 +28,7 @@ class Codebook(NamedTuple):
     neighbors: Array  # (256, 5, LANES): the colours near each, as coordinates and literal bits
     neighbor_indices: Array  # int32 (256, LANES)
     literal_bits: Array
-    length_bits: Array
+    length_bits: Array  # infinite for lengths that deflate lacks, and padded so
     distance_bits: Array
     reaches: Array  # int64: each stands for LANES distances, counting down from it
     reach_bits: Array  # (reaches, LANES)
@@ -50,10 +50,11 @@ class Row(NamedTuple):
     carried: Array  # (3, width): errors from the row above
     errors: Array
     flat: Array  # int32: how many pixels from each on are pinned to one colour
-    to_go: Array  # float64: the cost of the row from each pixel on
+    to_go: Array  # float64: the cost of the row from each pixel on; infinite past its end
     hints: Array  # int32: the first step on that way, as group * 256 + lane or colour
     states: Array  # (1 + planned reaches, LANES): the cost if a copy is under way
     run_states: Array  # the same by colour, while the set of run colours changes
+    pattern: Array  # (4, LANES): the colours of a copy that repeats itself
     lanes: Array  # int32: 0 to LANES - 1, and room for as many again
 
 

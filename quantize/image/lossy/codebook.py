@@ -7,7 +7,11 @@ from quantize.kernels.simd import LANES
 from quantize.kernels.strip import LONGEST_COPY, SHORTEST_COPY, WINDOW, Codebook
 
 # Typical Huffman codes; prices measured from an earlier parse of the same picture gain nothing.
-LENGTH_BITS = 4.2 + 1.3 * np.log2(np.maximum(1, np.arange(LONGEST_COPY + 1) / SHORTEST_COPY))
+LENGTH_BITS = np.pad(
+    4.2 + 1.3 * np.log2(np.arange(SHORTEST_COPY, LONGEST_COPY + 1) / SHORTEST_COPY),
+    (SHORTEST_COPY, LANES),
+    constant_values=np.inf,
+)
 # A distance is a code and then extra bits (RFC 1951, section 3.2.5).
 DISTANCE_EXTRA = np.maximum(0, np.arange(30) // 2 - 1)
 DISTANCE_BITS = 3.5 + np.concatenate([[0], DISTANCE_EXTRA.repeat(1 << DISTANCE_EXTRA)])

@@ -136,10 +136,11 @@ def _new_row(width: int, planned: int) -> Row:
         carried=np.zeros((3, padded), np.float32),
         errors=np.zeros(padded, np.float32),
         flat=np.zeros(width, np.int32),
-        to_go=np.zeros(padded),
+        to_go=np.where(np.arange(padded) <= width, 0, np.inf),
         hints=np.zeros(width, np.int32),
         states=np.zeros((1 + planned, LANES), np.float32),
         run_states=np.full(256, np.inf, np.float32),
+        pattern=np.empty((4, LANES), np.float32),
         lanes=np.arange(2 * LANES, dtype=np.int32),
     )
 
