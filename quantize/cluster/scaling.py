@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from quantize.choices import SCALINGS
-from quantize.errors import InputError, require_choice
+from quantize.cluster.validate import checked_points
+from quantize.errors import InputError, OptionError, require_choice
 from quantize.kernels.native import Array
 from quantize.phrases import phrase
 
@@ -55,6 +57,13 @@ class Scaling:
 
     def describe(self) -> str:
         return DESCRIPTIONS[self.kind]
+
+    def starting_centers(self, init: ArrayLike, count: int, columns: str) -> Array:
+        """Centres that were given in the columns' own units, scaled."""
+        start = checked_points(init, "init")
+        if start.shape[1] != count:
+            raise OptionError(f"each starting centre needs a number for each of {columns}")
+        return self.apply(start)
 
     def apply(self, rows: Array) -> Array:
         if self.curves:

@@ -33,6 +33,7 @@ from quantize.raster.scene import Scene
 from quantize.raster.tiling import Tiling
 from quantize.spatial.cleaning import by_majority, without_small_regions
 
+# A scene this far from the one that a model was fitted on is probably in other units.
 FOREIGN_DEVIATIONS = 6
 
 

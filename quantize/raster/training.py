@@ -17,7 +17,6 @@ from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
 from quantize.cluster.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.scaling import Scaling
-from quantize.cluster.validate import checked_points
 from quantize.errors import InputError, OptionError
 from quantize.kernels.native import Array
 from quantize.parallel import ordered_map
@@ -138,10 +137,10 @@ def _fit(
 ) -> tuple[Model, Sweep | None]:
     options = dict(method.options)
     if not isinstance(options.get("init", ""), str):
-        start = checked_points(options["init"], "init")
-        if start.shape[1] != len(features.scene.bands):
-            raise OptionError(f"each starting centre needs {len(features.scene.bands)} numbers")
-        start = features.scaling.apply(start)
+        names = features.scene.names
+        start = features.scaling.starting_centers(
+            options["init"], len(names), describe_names(names)
+        )
         options["init"] = start if features.projection is None else start @ features.projection
     every = [replace(s, windows=s.scene.windows(FIXED_SIDE), stride=1) for s in samplers]
     size = sum(s.scene.grid.height * s.scene.grid.width for s in samplers) * rows.shape[1]

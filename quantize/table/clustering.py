@@ -11,10 +11,8 @@ from quantize.cluster.choose_k import best_of
 from quantize.cluster.fit import check_options
 from quantize.cluster.saved import SavedModel, refuse_fitting
 from quantize.cluster.scaling import Scaling
-from quantize.cluster.validate import checked_points
 from quantize.errors import InputError, OptionError
 from quantize.files import PathLike
-from quantize.kernels.native import Array
 from quantize.parallel import using_jobs
 from quantize.phrases import phrase
 from quantize.table.columns import Columns, ColumnsLike
@@ -123,9 +121,5 @@ def _fitting_options(
         return {**options, "categorical": np.flatnonzero(values.are_words).tolist()}
     if isinstance(options.get("init", ""), str) or metric == "hamming":
         return options
-    start: Array = checked_points(options["init"], "init")
-    if start.shape[1] != len(values.names):
-        raise OptionError(
-            f"each starting centre needs a number for each of {', '.join(values.names)}"
-        )
-    return {**options, "init": scaling.apply(start)}
+    start = scaling.starting_centers(options["init"], len(values.names), ", ".join(values.names))
+    return {**options, "init": start}
