@@ -88,7 +88,7 @@ def test_accuracy_equals_scikit_learn():
     used = (reference > 0) & (mapped > 0)
     found, wanted = [int(result.matches[value]) for value in mapped[used]], reference[used]
     np.testing.assert_array_equal(result.matrix[:, :-1], metrics.confusion_matrix(wanted, found))
-    users, producers, f1, _ = metrics.precision_recall_fscore_support(wanted, found)
+    users, producers, f1, _ = metrics.precision_recall_fscore_support(wanted, found, average=None)
     np.testing.assert_allclose([result.users, result.producers, result.f1], [users, producers, f1])
     assert result.kappa == pytest.approx(metrics.cohen_kappa_score(wanted, found))
     strict = assess(mapped, reference, matching="one-to-one")
