@@ -176,4 +176,5 @@ def _font_face(page: str) -> str:
     font.save(buffer)
     font.close()
     source = base64.b64encode(buffer.getvalue()).decode()
-    return f"@font-face {{ font-family: Report; src: url(data:font/woff;base64,{source}); }}"
+    face = f"font-family: Report; unicode-range: U+{ord(FIRST_CHINESE_SIGN):X}-10FFFF"
+    return f"@font-face {{ {face}; src: url(data:font/woff;base64,{source}); }}"

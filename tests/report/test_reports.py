@@ -2,6 +2,7 @@ import base64
 import io
 import re
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 from string import Formatter
 
@@ -66,15 +67,36 @@ def test_a_chinese_page_carries_its_own_letters(cli):
     assert {ord(letter) for letter in page_of() if letter > "\u2e80"} == set(font.getBestCmap())
 
 
-def test_the_slider_in_a_browser(cli):
+@contextmanager
+def in_a_browser(path):
     api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
     if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("there is no Chromium on PATH")
-    Image.new("RGB", (400, 200), "red").save("a.bmp")
-    cli("compress", "a.bmp", "--palette", "blue", "--report", "r.html")
     with api.sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=browser).new_page()
-        page.goto(Path("r.html").absolute().as_uri())
+        page.goto(Path(path).absolute().as_uri())
+        yield page
+
+
+def test_chinese_headings_are_drawn_with_the_embedded_font(cli):
+    cli("lab", "image", "--lang", "zh", "-o", "r.html")
+    with in_a_browser("r.html") as page:
+        page.evaluate("document.fonts.ready")
+        page.screenshot()
+        send = page.context.new_cdp_session(page).send
+        send("DOM.enable")
+        send("CSS.enable")
+        root = send("DOM.getDocument")["root"]["nodeId"]
+        headings = send("DOM.querySelectorAll", {"nodeId": root, "selector": "h1, h2"})["nodeIds"]
+        used = [send("CSS.getPlatformFontsForNode", {"nodeId": node})["fonts"] for node in headings]
+    assert len(used) > 2
+    assert all(any(font["isCustomFont"] for font in fonts) for fonts in used)
+
+
+def test_the_slider_in_a_browser(cli):
+    Image.new("RGB", (400, 200), "red").save("a.bmp")
+    cli("compress", "a.bmp", "--palette", "blue", "--report", "r.html")
+    with in_a_browser("r.html") as page:
         slider = page.locator(".slider")
         for share in (0.25, 0.8):
             slider.click(position={"x": 400 * share, "y": 150})
