@@ -71,5 +71,5 @@ def test_every_layout_keeps_its_shades_and_transparency(kind, depth, interlaced,
     content = png_file(frames, kind, depth, interlaced, key)
     for source in (content, Image.open(io.BytesIO(content))):
         read = read_picture(source).frames
-        np.testing.assert_allclose(read[..., 3], alpha, atol=1)
+        np.testing.assert_allclose(read[..., 3], alpha, atol=int(key is None))
         np.testing.assert_allclose(read[..., :3], color, atol=1)

@@ -81,6 +81,21 @@ def test_sixteen_bits_are_scaled(photo):
         np.testing.assert_array_equal(pixels(content), wanted)
 
 
+def test_colour_keys_of_every_depth():
+    two_bit = raw_png(4, 1, 2, 0, [bytes([0b00011011])], tRNS=b"\0\2")
+    assert pixels(two_bit)[0].tolist() == [
+        [0, 0, 0, 255],
+        [85] * 3 + [255],
+        [170] * 3 + [0],
+        [255] * 4,
+    ]
+    key = struct.pack(">3H", 0x1234, 0, 0)
+    deep = raw_png(2, 1, 16, 2, [key + struct.pack(">3H", 0x1235, 0, 0)], tRNS=key)
+    assert pixels(deep)[0, :, 3].tolist() == [0, 255]
+    deep_grey = raw_png(2, 1, 16, 0, [b"\x12\x34\x12\x35"], tRNS=b"\x12\x34")
+    assert pixels(deep_grey)[0, :, 3].tolist() == [0, 255]
+
+
 def test_premultiplied_and_cmyk():
     premultiplied = tiff(
         np.array([[[50, 0, 100, 128]]], np.uint8), photometric="rgb", extrasamples=[1]

@@ -34,7 +34,7 @@ def test_a_copy_may_overtake_its_source(period):
 def test_the_parse_stays_within_its_arrays(monkeypatch, width):
     picture = repeating_rows(900 // width, width, 3)
     compiled = compress(picture, k=8)
-    # As plain Python, every read and write is checked.
+    # As plain Python, a read or write past the end of an array raises.
     monkeypatch.setattr(parse, "choose_indices", parse.choose_indices.__wrapped__)
     with np.errstate(all="ignore"):
         plain = compress(picture, k=8)
