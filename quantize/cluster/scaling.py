@@ -58,10 +58,10 @@ class Scaling:
     def describe(self) -> str:
         return DESCRIPTIONS[self.kind]
 
-    def starting_centers(self, init: ArrayLike, count: int, columns: str) -> Array:
+    def starting_centers(self, init: ArrayLike, columns: str) -> Array:
         """Centres that were given in the columns' own units, scaled."""
         start = checked_points(init, "init")
-        if start.shape[1] != count:
+        if start.shape[1] != len(self.offsets):
             raise OptionError(f"each starting centre needs a number for each of {columns}")
         return self.apply(start)
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quantize.cluster.points import Assignment, PointSet, padded, point_span
+from quantize.cluster.validate import FLOAT32_RANGE
 from quantize.kernels.native import Array, aligned_empty
 from quantize.kernels.nearest import BLOCK, SQUARED
 from quantize.kernels.screen import CENTERS_AT_ONCE, Batch, Screen, screen_blocks
@@ -16,7 +17,6 @@ from quantize.parallel import ordered_map, spans
 SCREENED_VALUES = 1 << 16
 # Running sums lose digits when a huge term leaves them, so terms must be this close in size.
 WIDEST_RANGE = 1e5
-FLOAT32_SIZES = 1e-9, 1e15
 # With more points in doubt than this share, careful passes are quicker.
 MOST_DOUBTS = 0.1
 BATCHES_AT_ONCE = 3
@@ -46,7 +46,7 @@ def _origin(points: PointSet) -> Array | None:
     extents = np.abs(np.array([boxes.min(axis=0), boxes.max(axis=0)]) - origin[:, None])
     typical = np.median(np.abs(some - origin[:, None]).max(axis=(1, 2)))
     is_even = not points.is_weighted or weights.max() <= WIDEST_RANGE * weights[weights > 0].min()
-    fits = FLOAT32_SIZES[0] < extents.max() <= min(WIDEST_RANGE * typical, FLOAT32_SIZES[1])
+    fits = FLOAT32_RANGE[0] < extents.max() <= min(WIDEST_RANGE * typical, FLOAT32_RANGE[1])
     return origin.astype(points.rows.dtype) if is_even and fits else None
 
 
@@ -84,7 +84,7 @@ class _Screening:
         return points.assign(centers, labels)
 
     def _are_far(self, centers: Array) -> bool:
-        return bool(np.abs(centers - self._origin).max() > FLOAT32_SIZES[1])
+        return bool(np.abs(centers - self._origin).max() > FLOAT32_RANGE[1])
 
     def _relabel(self, centers: Array, before: Array, labels: Array, totals: Array) -> Array:
         """Fill `labels`, and return the totals as they are after the changes."""

@@ -232,11 +232,10 @@ def _try_reach(
     place: int,
     group: int,
     best: Step,
-    settings: Settings,
 ) -> Step:
     """The better of `best` and the best copy from a whole set of distances."""
     reach, spent = book.reaches[group], simd.load(book.reach_bits, group * LANES)
-    for count in range(1, min(settings.longest, strip.indices.shape[1] - x) + 1):
+    for count in range(1, min(LONGEST_COPY, strip.indices.shape[1] - x) + 1):
         source = _lanes_at(stream.shown, place - reach + count - 1)
         spent = spent + _cost(strip, row, x + count - 1, source)
         if count < SHORTEST_COPY:
@@ -281,7 +280,7 @@ def _best_step(
     lane = simd.lowest_bit(simd.bits(costs <= least) | 1 << 15)
     literal = int64(book.neighbor_indices[strip.nearest[y, x], lane])
     best = Step(least + _saved(row, x, 1), 1, 0, literal)
-    if settings.longest == 1:
+    if not settings.may_copy:
         return best
 
     hint, earlier = int64(row.hints[x]), int64(stream.chain[place])
@@ -307,7 +306,7 @@ def _best_step(
                 continue
         best = _try_one(strip, book, row, stream, x, place, distance, color, best)
     for group in range(settings.planned_reaches, len(book.reaches)):
-        best = _try_reach(strip, book, row, stream, x, place, group, best, settings)
+        best = _try_reach(strip, book, row, stream, x, place, group, best)
     return best
 
 
@@ -328,7 +327,7 @@ def choose_indices(
         start = WINDOW + LANES + y * (width + 1) + 1
         aim_row(strip, book, row, y, settings)
         _measure_flats(strip, row, y)
-        if settings.longest > 1:
+        if settings.may_copy:
             _plan_row(strip, book, row, stream, y, start, settings)
         if settings.chain_depth:
             _link_row(strip, stream, y, start)

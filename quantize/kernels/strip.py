@@ -37,7 +37,7 @@ class Codebook(NamedTuple):
 class Settings(NamedTuple):
     planned_reaches: int  # how many of the reaches the backward pass uses; all lie in rows above
     chain_depth: int  # earlier places with the same pixels to try
-    longest: int  # 1 allows literals only
+    may_copy: bool  # if not, there are only literals
     across: float  # the share of a pixel's error that goes to the next in the row
     most_carried: float  # a cap on the error that a pixel hands down
     opaque: float  # from this fourth coordinate on, a pixel must stay opaque

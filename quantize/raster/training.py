@@ -137,10 +137,8 @@ def _fit(
 ) -> tuple[Model, Sweep | None]:
     options = dict(method.options)
     if not isinstance(options.get("init", ""), str):
-        names = features.scene.names
-        start = features.scaling.starting_centers(
-            options["init"], len(names), describe_names(names)
-        )
+        bands = describe_names(features.scene.bands)
+        start = features.scaling.starting_centers(options["init"], bands)
         options["init"] = start if features.projection is None else start @ features.projection
     every = [replace(s, windows=s.scene.windows(FIXED_SIDE), stride=1) for s in samplers]
     size = sum(s.scene.grid.height * s.scene.grid.width for s in samplers) * rows.shape[1]

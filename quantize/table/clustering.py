@@ -121,5 +121,4 @@ def _fitting_options(
         return {**options, "categorical": np.flatnonzero(values.are_words).tolist()}
     if isinstance(options.get("init", ""), str) or metric == "hamming":
         return options
-    start = scaling.starting_centers(options["init"], len(values.names), ", ".join(values.names))
-    return {**options, "init": start}
+    return {**options, "init": scaling.starting_centers(options["init"], ", ".join(values.names))}

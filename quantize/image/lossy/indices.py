@@ -16,7 +16,7 @@ from quantize.image.repaint import nearest_indices
 from quantize.kernels import parse
 from quantize.kernels.native import Array
 from quantize.kernels.simd import LANES
-from quantize.kernels.strip import CELL, LONGEST_COPY, WINDOW, Row, Settings, Stream, Strip
+from quantize.kernels.strip import CELL, WINDOW, Row, Settings, Stream, Strip
 from quantize.kernels.texture import pin_exact_pixels
 from quantize.parallel import for_each, spans
 
@@ -124,9 +124,9 @@ class IndexChooser:
         has_opaque = self.palette.colors[:, 3].max() == 255
         opaque = PERCEPTUAL.half_range * 254.5 / 255 if has_opaque else math.inf
         if self._is_coarse:
-            return Settings(0, 0, 1, COARSE_ACROSS, COARSE_MOST_CARRIED, opaque)
+            return Settings(0, 0, False, COARSE_ACROSS, COARSE_MOST_CARRIED, opaque)
         depth = self.effort.chain_depth
-        return Settings(planned, depth, LONGEST_COPY, 0.0, MOST_CARRIED, opaque)
+        return Settings(planned, depth, True, 0.0, MOST_CARRIED, opaque)
 
 
 def _new_row(width: int, planned: int) -> Row:
