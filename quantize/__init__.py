@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 from quantize.errors import ClusterError, InputError, OptionError, OutputError, QuantizeError
 
 if TYPE_CHECKING:
-    from quantize.cluster.choose_k import Sweep, sweep
     from quantize.cluster.estimator import KMeans
     from quantize.cluster.fit import kmeans
-    from quantize.cluster.minibatch import MiniBatch
     from quantize.cluster.result import Clustering
-    from quantize.image.batches import compress_files, segment_files
-    from quantize.image.comparison import Comparison, compare
-    from quantize.image.compression import compress
+    from quantize.cluster.selection.sweep import Sweep, sweep
+    from quantize.cluster.streaming.minibatch import MiniBatch
+    from quantize.image.comparing.compare import Comparison, compare
+    from quantize.image.compressing.compress import compress
+    from quantize.image.compressing.pack import Compressed
     from quantize.image.indexed import IndexedImage
-    from quantize.image.main_colors import extract_palette
-    from quantize.image.pack import Compressed
-    from quantize.image.palette_files import Palette
-    from quantize.image.segmentation import segment
-    from quantize.image.segmented import Segmentation
+    from quantize.image.jobs.batches import compress_files, segment_files
+    from quantize.image.palettes.extract import extract_palette
+    from quantize.image.palettes.files import Palette
+    from quantize.image.segmenting.result import Segmentation
+    from quantize.image.segmenting.segment import segment
     from quantize.raster.accuracy import assess
     from quantize.raster.assessment import Assessment
     from quantize.raster.change import Change, detect_change
@@ -69,28 +69,28 @@ _MODULES = {
     "Change": "raster.change",
     "Classification": "raster.mapping",
     "Clustering": "cluster.result",
-    "Comparison": "image.comparison",
-    "Compressed": "image.pack",
+    "Comparison": "image.comparing.compare",
+    "Compressed": "image.compressing.pack",
     "IndexedImage": "image.indexed",
     "KMeans": "cluster.estimator",
-    "MiniBatch": "cluster.minibatch",
-    "Palette": "image.palette_files",
-    "Segmentation": "image.segmented",
-    "Sweep": "cluster.choose_k",
+    "MiniBatch": "cluster.streaming.minibatch",
+    "Palette": "image.palettes.files",
+    "Segmentation": "image.segmenting.result",
+    "Sweep": "cluster.selection.sweep",
     "TableClustering": "table.result",
     "assess": "raster.accuracy",
     "classify": "raster.classification",
     "classify_tiles": "raster.tiles",
     "cluster_table": "table.clustering",
-    "compare": "image.comparison",
-    "compress": "image.compression",
-    "compress_files": "image.batches",
+    "compare": "image.comparing.compare",
+    "compress": "image.compressing.compress",
+    "compress_files": "image.jobs.batches",
     "detect_change": "raster.change",
-    "extract_palette": "image.main_colors",
+    "extract_palette": "image.palettes.extract",
     "kmeans": "cluster.fit",
-    "segment": "image.segmentation",
-    "segment_files": "image.batches",
-    "sweep": "cluster.choose_k",
+    "segment": "image.segmenting.segment",
+    "segment_files": "image.jobs.batches",
+    "sweep": "cluster.selection.sweep",
 }
 
 

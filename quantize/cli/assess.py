@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Existing
-from quantize.choices import MATCHINGS
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.running.outputs import Existing
+from quantize.support.choices import MATCHINGS
+from quantize.support.inputs import protect
 
 
 @click.command()
@@ -43,7 +44,8 @@ def assess(
     """
     from quantize.raster.accuracy import assess as assess_map
 
-    Existing(overwrite).is_done([output], [class_map, reference])
+    protect(class_map, reference)
+    Existing(overwrite).is_done([output])
     result = assess_map(class_map, reference, **options.given(given))
     console.notes(result.notes)
     console.record(

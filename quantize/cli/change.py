@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Existing, Record
-from quantize.choices import CHANGE_METHODS
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
 from quantize.cli.scene_options import POLYGONS, PREVIEW
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.support.choices import CHANGE_METHODS
+from quantize.support.inputs import protect
 
 
 @click.command()
@@ -67,7 +69,8 @@ def change(
         PREVIEW: preview,
     }
     paths = scene_options.beside(path, endings)
-    Existing(overwrite).is_done([path, *paths.values()], [before, after, given["mask"]])
+    protect(before, after, given["mask"])
+    Existing(overwrite).is_done([path, *paths.values()])
     result = detect_change(before, after, output=path, **options.given(given))
     console.notes(result.notes)
     if magnitude:

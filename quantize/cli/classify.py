@@ -5,13 +5,15 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Existing, Record
-from quantize.choices import SCALINGS
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
 from quantize.cli.scene_options import POLYGONS, PREVIEW
 from quantize.errors import OptionError
-from quantize.limits import MAX_CLASSES, MAX_MAJORITY
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.support.choices import SCALINGS
+from quantize.support.inputs import protect
+from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 
 
 @click.command()
@@ -80,7 +82,7 @@ def classify(
       quantize classify tiles/ --tiles -k 8 -o maps/
     """
     from quantize.raster.classification import classify as classify_scene
-    from quantize.remote import using_cluster
+    from quantize.running.remote import using_cluster
 
     given = options.given(given)
     existing = Existing(overwrite, skip_existing)
@@ -99,8 +101,8 @@ def classify(
         PREVIEW: preview,
     }
     paths = scene_options.beside(path, endings)
-    sources = [*inputs, *(given.get(name) for name in ("mask", "model", "classes"))]
-    if existing.is_done([path, *paths.values(), save_model], sources):
+    protect(*inputs, *(given.get(name) for name in ("mask", "model", "classes")))
+    if existing.is_done([path, *paths.values(), save_model]):
         console.record({"input": list(inputs), "status": "skipped"})
         return
     result = classify_scene(inputs, output=path, **given)

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from quantize.batch.run import Existing, Record
-from quantize.choices import SCALINGS
 from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.errors import InputError, require_choice
-from quantize.formats import PLOT_FORMATS, TABLE_SUFFIXES
-from quantize.limits import MAX_CLASSES
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.support.choices import SCALINGS
+from quantize.support.formats import PLOT_FORMATS, TABLE_SUFFIXES
+from quantize.support.inputs import protect
+from quantize.support.limits import MAX_CLASSES
 
 if TYPE_CHECKING:
     from quantize.table.result import TableClustering
@@ -72,7 +74,8 @@ def cluster(
 
     path = _output_path(Path(table), output)
     plots = [] if plot is None else _plot_paths(plot or path.with_suffix(".png"), given["k"])
-    Existing(overwrite).is_done([path, *plots, save_model], [table, given["model"]])
+    protect(table, given["model"])
+    Existing(overwrite).is_done([path, *plots, save_model])
     try:
         result = cluster_table(table, **options.given(given))
     except InputError as error:

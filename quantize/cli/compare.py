@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from quantize.batch.plan import Naming, Plan
-from quantize.batch.run import Existing, describe_failure
 from quantize.cli import options
 from quantize.cli.console import Console, printable
 from quantize.errors import InputError
-from quantize.formats import check_output_format
-from quantize.units import format_bytes
+from quantize.running.batch import describe_failure
+from quantize.running.outputs import Existing
+from quantize.running.plan import Naming, Plan
+from quantize.support.formats import check_output_format
+from quantize.support.units import format_bytes
 
 
 @click.command()
@@ -38,8 +39,8 @@ def compare(
     Example:
       quantize compare photo.png photo-k16.png photo.jpg -o sheet.png
     """
-    from quantize.image.comparison import Comparer, describe_difference
-    from quantize.image.quality import error_figures
+    from quantize.image.comparing.compare import Comparer, describe_difference
+    from quantize.image.comparing.measures import error_figures
 
     plan = Plan([original], output, Naming(tags=("-compare",)))
     check_output_format(plan.output_file, None)

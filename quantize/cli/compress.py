@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from quantize.batch.run import Existing, Record
 from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.errors import InputError, OptionError
-from quantize.files import write_bytes
-from quantize.formats import PALETTE_FORMATS, default_suffix, palette_format
-from quantize.limits import DEFAULT_QUALITY
-from quantize.units import counted, format_bytes
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.support.files import write_bytes
+from quantize.support.formats import PALETTE_FORMATS, default_suffix, palette_format
+from quantize.support.limits import DEFAULT_QUALITY
+from quantize.support.units import counted, format_bytes
 
 if TYPE_CHECKING:
-    from quantize.image.compress_job import CompressJob
+    from quantize.image.jobs.compress_job import CompressJob
 
 STREAM = "-"
 
@@ -78,8 +79,8 @@ def compress(
       quantize compress banner.png --max-size 60kB -o banner-small.png
       quantize compress icons/ --in-place --effort best
     """
-    from quantize.image.batches import batch_of
-    from quantize.image.compress_job import CompressJob, describe_saving
+    from quantize.image.jobs.batches import batch_of
+    from quantize.image.jobs.compress_job import CompressJob, describe_saving
 
     given = options.given({**given, "lock": " ".join(lock) or None})
     if STREAM in (output, *inputs):
@@ -116,8 +117,8 @@ def compress(
 def _compress_stream(
     console: Console, job: CompressJob, source: str, output: str, existing: Existing
 ) -> None:
-    from quantize.image.compress_job import describe_outcome
-    from quantize.image.read import read_picture
+    from quantize.image.io.read import read_picture
+    from quantize.image.jobs.compress_job import describe_outcome
 
     path = None if output == STREAM else Path(output)
     if not path and console.as_json:
@@ -149,8 +150,8 @@ def _compress_stream(
 
 
 def _describe(record: Record) -> Iterator[str]:
-    from quantize.image.comparison import describe_error
-    from quantize.image.compress_job import describe_saving
+    from quantize.image.comparing.compare import describe_error
+    from quantize.image.jobs.compress_job import describe_saving
 
     names = " -> ".join(dict.fromkeys([record["input"], record["output"]]))
     if record["status"] == "kept":

@@ -13,7 +13,7 @@ from unicodedata import east_asian_width
 
 import click
 
-from quantize.batch.run import Record
+from quantize.running.batch import Record
 
 if TYPE_CHECKING:
     from quantize.report.page import Report

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Existing
-from quantize.choices import LAB_METRICS, LABS
 from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.errors import InputError
-from quantize.limits import MAX_LAB_CLUSTERS
+from quantize.running.outputs import Existing
+from quantize.support.choices import LAB_METRICS, LABS
+from quantize.support.inputs import protect
+from quantize.support.limits import MAX_LAB_CLUSTERS
 
 
 @click.command()
@@ -69,9 +70,8 @@ def lab(
     path = Path(output or "")
     path = path if path.suffix and not path.is_dir() else path / f"{name}.html"
     folder = path.with_name(f"{path.stem}-parts")
-    Existing(overwrite).is_done(
-        [options.html_path(path), *(folder.glob("*") if parts else ())], [data]
-    )
+    protect(data)
+    Existing(overwrite).is_done([options.html_path(path), *(folder.glob("*") if parts else ())])
     try:
         outcome = labs.run(name, data, **options.given(given))
     except InputError as error:

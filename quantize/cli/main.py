@@ -9,7 +9,6 @@ from typing import Any
 import click
 
 from quantize import __version__
-from quantize.batch.run import describe_failure
 from quantize.cli.assess import assess
 from quantize.cli.change import change
 from quantize.cli.classify import classify
@@ -21,7 +20,8 @@ from quantize.cli.lab import lab
 from quantize.cli.palette import palette
 from quantize.cli.segment import segment
 from quantize.errors import OptionError
-from quantize.memory import keep_freed_memory
+from quantize.running.batch import describe_failure
+from quantize.running.memory import keep_freed_memory
 
 INTERRUPTED = 130
 

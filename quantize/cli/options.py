@@ -10,11 +10,12 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Existing
-from quantize.choices import ALGORITHMS, LANGUAGES, METRICS, SETTINGS, STARTS
 from quantize.cli.console import Console
-from quantize.limits import MAX_PIXELS, MAX_REGION_SIZE, MAX_SIGMA
-from quantize.parallel import using_jobs
+from quantize.running.outputs import Existing
+from quantize.running.parallel import using_jobs
+from quantize.support.choices import ALGORITHMS, LANGUAGES, METRICS, SETTINGS, STARTS
+from quantize.support.inputs import guarding_inputs
+from quantize.support.limits import MAX_PIXELS, MAX_REGION_SIZE, MAX_SIGMA
 
 Verb = Callable[..., Any]
 MOST_VALUES_OF_K = 64
@@ -210,6 +211,11 @@ language = click.option(
 )
 
 
+report = together(
+    click.option("--report", metavar="FILE.html", help="Also write a report."), language
+)
+
+
 def html_path(path: str | Path) -> Path:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(f"a report's name must end in .html, not {Path(path).name}")
@@ -241,7 +247,7 @@ def running(verb: Verb) -> Verb:
     @wraps(verb)
     def wrapped(jobs: int | None, as_json: bool, quiet: bool, **arguments: Any) -> None:
         console = Console(as_json, quiet)
-        with using_jobs(jobs):
+        with using_jobs(jobs), guarding_inputs():
             verb(console=console, **arguments)
         if console.has_failures:
             raise click.exceptions.Exit(1)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import click
 
-from quantize.batch.plan import Plan
-from quantize.batch.run import Existing, Record, run_batch
 from quantize.cli import options
 from quantize.cli.console import Console, printable
 from quantize.errors import require_choice
-from quantize.formats import PALETTE_SUFFIXES
+from quantize.running.batch import Record, run_batch
+from quantize.running.outputs import Existing
+from quantize.running.plan import Plan
+from quantize.support.formats import PALETTE_SUFFIXES
 
 
 @click.command()
@@ -45,7 +46,7 @@ def palette(
     Example:
       quantize palette logo.png -k 4 -o logo.css
     """
-    from quantize.image.palette_job import PaletteJob
+    from quantize.image.jobs.palette_job import PaletteJob
 
     job = PaletteJob(k, f".{kind or 'json'}" if kind or output else None, max_pixels)
     plan = Plan(inputs, output, job.naming)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from quantize.cli import options
-from quantize.files import real
-from quantize.limits import WINDOW_SIDES
-from quantize.text import shared_start
+from quantize.support.files import real
+from quantize.support.limits import WINDOW_SIDES
+from quantize.support.text import shared_start
 
 if TYPE_CHECKING:
     from quantize.raster.class_map import ClassMap
@@ -77,7 +77,7 @@ def write_extras(
 ) -> None:
     """The preview and the polygons, if `paths` has their names."""
     if PREVIEW in paths:
-        from quantize.image.sheet import save_sheet
+        from quantize.image.comparing.sheet import save_sheet
         from quantize.report.previews import map_preview
 
         names = [Path(scene).name for scene in scenes]

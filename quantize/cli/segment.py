@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from quantize.batch.run import Record
 from quantize.cli import options
 from quantize.cli.console import Console
-from quantize.formats import WRITABLE
-from quantize.limits import MAX_COLORS, MAX_SUPERPIXELS
-from quantize.units import counted
+from quantize.running.batch import Record
+from quantize.support.formats import WRITABLE
+from quantize.support.limits import MAX_COLORS, MAX_SUPERPIXELS
+from quantize.support.units import counted
 
 LABEL_FORMATS = click.Choice(["png", "tif", "npy"])
 
@@ -83,8 +83,8 @@ def segment(console: Console, inputs: tuple[str, ...], output: str | None, **giv
       quantize segment photo.jpg -k 6 --position 0.3 --min-size 200 --boundaries
       quantize segment pictures/ -k 64 -o small/ --skip-existing
     """
-    from quantize.image.batches import batch_of
-    from quantize.image.segment_job import SegmentJob
+    from quantize.image.jobs.batches import batch_of
+    from quantize.image.jobs.segment_job import SegmentJob
 
     if console.report_path and given["algorithm"] not in ("bisecting", "isodata"):
         given["record"] = True
@@ -97,8 +97,8 @@ def segment(console: Console, inputs: tuple[str, ...], output: str | None, **giv
 
 
 def _describe(record: Record) -> Iterator[str]:
-    from quantize.cluster.choose_k import describe_sweep
-    from quantize.image.segment_job import describe_result
+    from quantize.cluster.selection.sweep import describe_sweep
+    from quantize.image.jobs.segment_job import describe_result
 
     for result in record.get("results", [record]):
         colors = counted(result["k"], "colour")

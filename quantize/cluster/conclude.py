@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.lloyd import Run
-from quantize.cluster.metrics import Metric
+from quantize.cluster.metrics.distances import Metric
 from quantize.cluster.points import PointSet, member_means
 from quantize.cluster.result import Clustering, Model
-from quantize.kernels.native import Array
-from quantize.parallel import ordered_map
+from quantize.running.parallel import ordered_map
 
 
 def result_of(run: Run, metric: Metric, rows: Array, weights: Array | None) -> Clustering:

@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.fit import kmeans
 from quantize.cluster.points import PointSet, nearest_centers
 from quantize.cluster.validate import checked_weights
 from quantize.errors import InputError, require_choice, require_number, require_whole
-from quantize.kernels.native import Array
 
 try:
     from sklearn.base import (

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.points import Assignment, PointSet
 from quantize.cluster.result import Pass
 from quantize.cluster.screening import passes_over
-from quantize.kernels.native import Array
 
 Update = Callable[[PointSet, Assignment, Array], Array]
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quantize.kernels.native import Array, aligned_empty
+from quantize._typing import Array
+from quantize.kernels.jit.loader import aligned_empty
 from quantize.kernels.nearest import (
     ABSOLUTE,
     BLOCK,
@@ -23,7 +24,7 @@ from quantize.kernels.nearest import (
     pack_planes,
 )
 from quantize.kernels.simd import LANES
-from quantize.parallel import for_each, ordered_map, spans
+from quantize.running.parallel import for_each, ordered_map, spans
 
 # Numbers in a batch: enough to hide the cost of a call, few enough to stay in the cache.
 BATCH_VALUES = 1 << 18

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.points import Assignment, PointSet
 from quantize.cluster.starts import draw
-from quantize.kernels.native import Array
 
 
 def representatives(

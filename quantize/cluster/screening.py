@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.points import Assignment, PointSet, padded, point_span
 from quantize.cluster.validate import FLOAT32_RANGE
-from quantize.kernels.native import Array, aligned_empty
+from quantize.kernels.jit.loader import aligned_empty
 from quantize.kernels.nearest import BLOCK, SQUARED
 from quantize.kernels.screen import CENTERS_AT_ONCE, Batch, Screen, screen_blocks
 from quantize.kernels.simd import LANES
-from quantize.parallel import ordered_map, spans
+from quantize.running.parallel import ordered_map, spans
 
 # Below this many numbers, a careful pass is as quick.
 SCREENED_VALUES = 1 << 16

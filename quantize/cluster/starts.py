@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.points import PointSet
-from quantize.kernels.native import Array
 
 
 def first_points(points: PointSet, k: int, _rng: np.random.Generator) -> Array:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.lloyd import Rules, Run, lloyd
-from quantize.cluster.metrics import Metric
+from quantize.cluster.metrics.distances import Metric
 from quantize.cluster.points import PointSet
 from quantize.cluster.starts import STARTS
-from quantize.kernels.native import Array
 
 
 @dataclass(frozen=True, eq=False)

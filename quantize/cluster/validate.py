@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quantize.choices import STARTS
+from quantize._typing import Array
 from quantize.errors import InputError, OptionError, require_choice
-from quantize.kernels.native import Array
+from quantize.support.choices import STARTS
 
 # Squares and their sums must stay finite, and must not vanish.
 SMALLEST_SIZE, LARGEST_VALUE = 1e-140, 1e140

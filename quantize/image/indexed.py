@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from PIL import Image
 
+from quantize._typing import Array
 from quantize.errors import OptionError
-from quantize.files import PathLike, write_bytes
-from quantize.formats import format_of
-from quantize.image.encode import encode, pillow_image
+from quantize.image.encoding.encode import encode, pillow_image
 from quantize.image.picture import Display, describe_size
-from quantize.kernels.native import Array
+from quantize.support.files import PathLike, write_bytes
+from quantize.support.formats import format_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from quantize.image.profile import ColorProfile
-from quantize.kernels.native import Array
+from quantize._typing import Array
+from quantize.image.color.profile import ColorProfile
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import math
 
-from quantize.kernels.native import Array, float32, float64, kernel, uint32
+from quantize._typing import Array
+from quantize.kernels.jit.loader import float32, float64, kernel, uint32
 
 # Planes are mixed this many pixels at a time, which keeps them in the cache.
 STRETCH = 1024

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.native import Array, helper, int64, kernel
+from quantize.kernels.jit.loader import helper, int64, kernel
 from quantize.kernels.simd import LANES, Lanes
 
 

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.native import Array, float32, helper, int64, kernel, uint32
+from quantize.kernels.jit.loader import float32, helper, int64, kernel, uint32
 from quantize.kernels.simd import LANES
 
 

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from quantize.kernels.native import Array, helper, int64, kernel, uint32, uint64
+from quantize._typing import Array
+from quantize.kernels.jit.loader import helper, int64, kernel, uint32, uint64
 
 OPAQUE = 255
 # 2**32 over the golden ratio: its multiples spread evenly, as a hash or as a jitter.

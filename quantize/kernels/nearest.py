@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.native import Array, Fixed, float64, helper, kernel, uint32
+from quantize.kernels.jit.loader import Fixed, float64, helper, kernel, uint32
 from quantize.kernels.simd import LANES, Lanes
 
 BLOCK = 4 * LANES

@@ -1,6 +1,7 @@
 """Measure labelled regions."""
 
-from quantize.kernels.native import Array, kernel, uint32
+from quantize._typing import Array
+from quantize.kernels.jit.loader import kernel, uint32
 
 # The columns of a region's totals, after the sums of its channels.
 PIXELS, OPAQUE_PIXELS, X_SUM, Y_SUM, LEFT, TOP, RIGHT, BOTTOM = range(4, 12)

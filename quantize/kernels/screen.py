@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels import simd
+from quantize.kernels.jit.loader import float32, helper, kernel, uint32
 from quantize.kernels.moves import squared_distances
-from quantize.kernels.native import Array, float32, helper, kernel, uint32
 from quantize.kernels.nearest import BLOCK
 from quantize.kernels.simd import LANES, Lanes
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.kernels.native import Array, has_avx512
+from quantize._typing import Array
+from quantize.kernels.jit.loader import has_avx512
 
 LANES = 16
 SHIFTS = (1, 2, 4, 8)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.native import Array, float64, helper, kernel
+from quantize.kernels.jit.loader import float64, helper, kernel
 from quantize.kernels.simd import LANES
 
 

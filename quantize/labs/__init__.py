@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import Any
 
-from quantize.choices import LABS
+from quantize._typing import Array
 from quantize.errors import require_choice
-from quantize.files import PathLike
-from quantize.kernels.native import Array
 from quantize.labs.common import Choices, Outcome
+from quantize.support.choices import LABS
+from quantize.support.files import PathLike
 
 __all__ = ["load", "run"]
 

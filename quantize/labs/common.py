@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 import quantize
-from quantize.choices import ANGLES, LAB_METRICS, STARTS
+from quantize._typing import Array
 from quantize.cluster.points import PointSet, member_means
 from quantize.cluster.result import Clustering, Pass
 from quantize.cluster.starts import kmeans_plus_plus
 from quantize.cluster.validate import checked_points
 from quantize.errors import OptionError, require_choice, require_whole
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.limits import MAX_LAB_CLUSTERS
 from quantize.report.page import Report
 from quantize.report.words import Words
+from quantize.support.choices import ANGLES, LAB_METRICS, STARTS
+from quantize.support.files import PathLike
+from quantize.support.limits import MAX_LAB_CLUSTERS
 
 READING = ("columns", "encoding", "decimal", "header", "sheet")
 

@@ -12,16 +12,16 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.optimize import linear_sum_assignment
 
 import quantize
+from quantize._typing import Array
 from quantize.cluster.result import Clustering, Pass
-from quantize.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
-from quantize.image.sheet import on_checkers
-from quantize.kernels.native import Array
+from quantize.image.comparing.sheet import on_checkers
 from quantize.labs import common
 from quantize.labs.common import Choices, Outcome
 from quantize.labs.pixels import Pixels
 from quantize.report.charts import curves, picture_grid
 from quantize.report.page import Report
 from quantize.report.words import Words
+from quantize.support.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
 
 K, PASSES, GRID_PASSES, STARTS, MOST_STARTS = 6, 5, (1, 5, 10), 3, 6
 MOST_FRAMES, FRAME_MILLISECONDS = 20, 700

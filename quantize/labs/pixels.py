@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike
-from quantize.image.read import LIMIT_HINT, read_picture
-from quantize.kernels.native import Array
-from quantize.limits import MAX_LAB_PIXELS
+from quantize.image.io.read import LIMIT_HINT, read_picture
+from quantize.support.files import PathLike
+from quantize.support.limits import MAX_LAB_PIXELS
 
 SAMPLE_BANDS = 5, 4, 3
 SHOWN_SIDE = 600

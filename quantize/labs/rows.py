@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.kernels.native import Array
 from quantize.labs.common import Choices
-from quantize.limits import MAX_LAB_ROWS
-from quantize.phrases import phrase
 from quantize.report.page import Report
+from quantize.support.limits import MAX_LAB_ROWS
+from quantize.support.phrases import phrase
 from quantize.table.columns import Columns
 from quantize.table.read import read_sheet
 from quantize.table.sheet import record_of, sheet_of_text

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import quantize
+from quantize._typing import Array
 from quantize.cluster.result import Clustering
-from quantize.kernels.native import Array
 from quantize.labs import common
 from quantize.labs.common import Choices, Outcome
 from quantize.labs.rows import Rows

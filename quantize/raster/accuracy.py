@@ -10,12 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.choices import MATCHINGS
+from quantize._typing import Array
 from quantize.errors import InputError, OptionError, require_choice
-from quantize.kernels.native import Array
-from quantize.limits import MAX_CLASSES
-from quantize.parallel import ordered_map, using_jobs
-from quantize.phrases import phrase
 from quantize.raster.assessment import Assessment, Pairs, matched
 from quantize.raster.bands import SceneLike
 from quantize.raster.class_map import ClassMap
@@ -25,6 +21,10 @@ from quantize.raster.grid import Window
 from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Scene
 from quantize.raster.vectors import Shapes, is_vector_file
+from quantize.running.parallel import ordered_map, using_jobs
+from quantize.support.choices import MATCHINGS
+from quantize.support.limits import MAX_CLASSES
+from quantize.support.phrases import phrase
 
 LIKELY_FIELDS = (
     "class",

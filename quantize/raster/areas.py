@@ -7,7 +7,7 @@ import numpy as np
 from rasterio import warp
 from rasterio.transform import from_gcps
 
-from quantize.kernels.native import Array
+from quantize._typing import Array
 from quantize.raster.grid import Grid, Window
 
 WGS84_RADIUS, WGS84_ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3

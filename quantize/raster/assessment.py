@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from quantize.csv_text import write_csv
-from quantize.files import PathLike
-from quantize.kernels.native import Array
+from quantize._typing import Array
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike
 
 UNMATCHED = "unmatched"
 Pairs = Counter[tuple[Any, Any]]  # how often a map's value meets a reference class

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 
+from quantize._typing import Array
 from quantize.errors import InputError, OptionError
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.phrases import phrase
 from quantize.raster.gdal import OWN_TAG, open_raster, reading
 from quantize.raster.grid import Grid
 from quantize.raster.products import band_files, band_name, is_quality_flag, is_sidecar
-from quantize.text import shared_start
-from quantize.units import counted
+from quantize.support.files import PathLike
+from quantize.support.phrases import phrase
+from quantize.support.text import shared_start
+from quantize.support.units import counted
 
 SceneLike = PathLike | Sequence[PathLike] | Array
 BandsLike = str | Sequence[int | str]

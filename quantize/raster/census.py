@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels.bands import add_up_bands
-from quantize.kernels.native import Array
-from quantize.phrases import phrase
 from quantize.raster.areas import Areas
 from quantize.raster.glimpse import Glimpse, glimpse_of
 from quantize.raster.grid import Window
 from quantize.raster.piece import Piece
 from quantize.raster.scene import Scene
+from quantize.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)

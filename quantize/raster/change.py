@@ -9,12 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.choices import CHANGE_METHODS
+from quantize._typing import Array
 from quantize.errors import require_choice, require_number
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.limits import MAX_SIGMA
-from quantize.parallel import ordered_map, using_jobs
 from quantize.raster import differences
 from quantize.raster.areas import Areas
 from quantize.raster.bands import SceneLike
@@ -31,6 +27,10 @@ from quantize.raster.pairing import Pair
 from quantize.raster.sampling import Sampler, nothing_left
 from quantize.raster.threshold import with_threshold
 from quantize.raster.tiling import Tiling, checked_window
+from quantize.running.parallel import ordered_map, using_jobs
+from quantize.support.choices import CHANGE_METHODS
+from quantize.support.files import PathLike
+from quantize.support.limits import MAX_SIGMA
 
 LEGEND = Legend(("unchanged", "changed"), ("#e3e3dc", "#d7301f"), np.array([1, 2], np.uint8))
 DEFAULT_SIGMA = {"irmad": 0.7, "cva": 0.7, "log-ratio": 1.2, "pca": 0.0}

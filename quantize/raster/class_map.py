@@ -10,11 +10,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from quantize.csv_text import write_csv
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.parallel import spans
 from quantize.raster.areas import Areas
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import TILE, write_map
@@ -22,6 +19,9 @@ from quantize.raster.glimpse import Glimpse, thumbnail_step
 from quantize.raster.grid import Grid, Window
 from quantize.raster.legend import Legend
 from quantize.raster.scene import Scene
+from quantize.running.parallel import spans
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)

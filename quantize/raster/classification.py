@@ -5,11 +5,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, overload
 
-from quantize.cluster.choose_k import Sweep
-from quantize.cluster.saved import SavedModel, refuse_fitting
-from quantize.files import PathLike
-from quantize.parallel import using_jobs
-from quantize.phrases import phrase
+from quantize.cluster.models.saved import SavedModel, refuse_fitting
+from quantize.cluster.selection.sweep import Sweep
 from quantize.raster.bands import SceneLike, describe_names
 from quantize.raster.gdal import environment
 from quantize.raster.geotiff import require_tiff
@@ -22,6 +19,9 @@ from quantize.raster.scene import Scene
 from quantize.raster.tiling import checked_window
 from quantize.raster.training import train
 from quantize.raster.zero_border import without_zeros
+from quantize.running.parallel import using_jobs
+from quantize.support.files import PathLike
+from quantize.support.phrases import phrase
 
 
 @overload

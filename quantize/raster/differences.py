@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from quantize._typing import Array
 from quantize.cluster.fit import kmeans
-from quantize.cluster.metrics import principal_axes
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.metrics.distances import principal_axes
+from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.bands import weigh_patches
-from quantize.kernels.native import Array
 from quantize.raster.features import Features
 from quantize.raster.matching import agreeing, matched_scaling, usual_values
 from quantize.raster.piece import Piece

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantize.cluster.saved import SavedModel
-from quantize.cluster.scaling import Scaling, logarithm
+from quantize._typing import Array
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.models.scaling import Scaling, logarithm
 from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
-from quantize.kernels.native import Array
 from quantize.raster.piece import Piece
 from quantize.raster.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed

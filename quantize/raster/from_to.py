@@ -5,14 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.fit import kmeans
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
-from quantize.csv_text import write_csv
 from quantize.errors import InputError, require_whole
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.parallel import ordered_map
 from quantize.raster.areas import Areas
 from quantize.raster.differences import FITTED_PIXELS, Difference
 from quantize.raster.features import Features
@@ -21,6 +18,9 @@ from quantize.raster.matching import matched_scaling
 from quantize.raster.pairing import Pair
 from quantize.raster.sampling import thinned
 from quantize.raster.tiling import Tiling
+from quantize.running.parallel import ordered_map
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike
 
 
 @dataclass(frozen=True, eq=False)

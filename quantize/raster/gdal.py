@@ -13,7 +13,7 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from quantize.errors import InputError
-from quantize.parallel import threads_allowed
+from quantize.running.parallel import threads_allowed
 
 # GDAL's default is a share of all memory, which a scene read once would fill to no purpose.
 CACHE_BYTES = 64 << 20

@@ -11,12 +11,12 @@ import rasterio
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
 
+from quantize._typing import Array
 from quantize.errors import OptionError, OutputError
-from quantize.files import PathLike, replacing, write_bytes
-from quantize.kernels.native import Array
 from quantize.raster.gdal import OWN_TAG, gdal_threads, quietly
 from quantize.raster.grid import Grid
 from quantize.raster.legend import Legend
+from quantize.support.files import PathLike, replacing, write_bytes
 
 NAMES_TAG = "CLASS_NAMES"
 TILE = 256

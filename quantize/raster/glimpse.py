@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quantize.kernels.native import Array
+from quantize._typing import Array
 from quantize.raster.grid import Grid, Window
 from quantize.raster.piece import Piece
 from quantize.raster.sampling import thinned

@@ -10,10 +10,10 @@ from rasterio import warp
 from rasterio.crs import CRS
 from rasterio.transform import AffineTransformer, GCPTransformer, RPCTransformer
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.kernels.native import Array
-from quantize.parallel import with_halo
-from quantize.phrases import phrase
+from quantize.running.parallel import with_halo
+from quantize.support.phrases import phrase
 
 # Grids that agree to this share of a pixel everywhere are the same.
 PIXEL_TOLERANCE = 0.05

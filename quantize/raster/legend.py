@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageColor
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike
-from quantize.kernels.native import Array
-from quantize.limits import MAX_PALETTE_FILE_BYTES
-from quantize.text import decode_text
+from quantize.support.files import PathLike
+from quantize.support.limits import MAX_PALETTE_FILE_BYTES
+from quantize.support.text import decode_text
 
 # Well apart from each other; the first are used first.
 DISTINCT_COLORS = [

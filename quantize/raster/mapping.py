@@ -8,16 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.choose_k import Sweep
-from quantize.cluster.saved import SavedModel
-from quantize.cluster.scaling import Scaling
+from quantize._typing import Array
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.models.scaling import Scaling
+from quantize.cluster.selection.sweep import Sweep
 from quantize.errors import OptionError, require_whole
-from quantize.files import PathLike
 from quantize.kernels.bands import look_up_classes
-from quantize.kernels.native import Array
-from quantize.limits import MAX_MAJORITY, MAX_REGION_SIZE
-from quantize.parallel import ordered_map
-from quantize.phrases import phrase
 from quantize.raster.areas import Areas
 from quantize.raster.bands import is_nameless
 from quantize.raster.census import Census, CensusTaker, Count
@@ -31,7 +27,11 @@ from quantize.raster.piece import Piece
 from quantize.raster.sampling import nothing_left
 from quantize.raster.scene import Scene
 from quantize.raster.tiling import Tiling
+from quantize.running.parallel import ordered_map
 from quantize.spatial.cleaning import by_majority, without_small_regions
+from quantize.support.files import PathLike
+from quantize.support.limits import MAX_MAJORITY, MAX_REGION_SIZE
+from quantize.support.phrases import phrase
 
 # A scene this far from the one that a model was fitted on is probably in other units.
 FOREIGN_DEVIATIONS = 6

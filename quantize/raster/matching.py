@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.fit import kmeans
-from quantize.cluster.scaling import Scaling
-from quantize.kernels.native import Array
+from quantize.cluster.models.scaling import Scaling
 from quantize.raster.sampling import thinned
 
 HALVING_ROUNDS, HALVED_PIXELS, WIDENING_ROUNDS = 4, 4000, 2

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from quantize.choices import ANGLES
 from quantize.cluster.fit import check_options
 from quantize.errors import OptionError, require_choice, require_number, require_whole
-from quantize.limits import MAX_CLASSES, MAX_SIGMA
+from quantize.support.choices import ANGLES
+from quantize.support.limits import MAX_CLASSES, MAX_SIGMA
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from itertools import chain
 from typing import Any
 
 from quantize.errors import InputError, OptionError
-from quantize.phrases import phrase
 from quantize.raster.bands import (
     Band,
     BandsLike,
@@ -22,7 +21,8 @@ from quantize.raster.bands import (
 from quantize.raster.labelled import is_labelled, labelled_bands
 from quantize.raster.scene import Mask, Scene
 from quantize.raster.zero_border import has_zero_border, without_zeros
-from quantize.remote import using_cluster
+from quantize.running.remote import using_cluster
+from quantize.support.phrases import phrase
 
 
 def on_cluster(client: Any, *sources: SceneLike) -> AbstractContextManager[None]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.phrases import phrase
 from quantize.raster.bands import SceneLike
 from quantize.raster.grid import Window
 from quantize.raster.opening import Opening
 from quantize.raster.piece import Piece
 from quantize.raster.scene import Scene
+from quantize.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantize.kernels.native import Array
+from quantize._typing import Array
 from quantize.raster.grid import Window
 
 

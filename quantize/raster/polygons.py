@@ -11,14 +11,14 @@ import numpy as np
 import rasterio
 from rasterio import features, warp
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike, replacing
-from quantize.kernels.native import Array
-from quantize.limits import MAX_POLYGONS
 from quantize.raster.areas import Areas
 from quantize.raster.class_map import ClassMap
 from quantize.raster.gdal import environment, open_raster, quietly
 from quantize.raster.grid import Grid
+from quantize.support.files import PathLike, replacing
+from quantize.support.limits import MAX_POLYGONS
 
 POLYGONS_AT_ONCE = 5000
 DEGREE_DIGITS = 8

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.files import real
 from quantize.raster.gdal import open_raster
+from quantize.support.files import real
 
 SUFFIXES = {
     ".tif",

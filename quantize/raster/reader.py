@@ -7,8 +7,8 @@ import numpy as np
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.kernels.native import Array
 from quantize.raster.bands import Band
 from quantize.raster.gdal import open_raster, quietly, reading
 from quantize.raster.grid import Grid, Window

@@ -9,12 +9,12 @@ from functools import partial
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.kernels.native import Array
-from quantize.parallel import ordered_map
 from quantize.raster.grid import Window
 from quantize.raster.piece import Piece
 from quantize.raster.scene import Scene
+from quantize.running.parallel import ordered_map
 
 SAMPLE_PIXELS, SAMPLE_VALUES = 100_000, 5_000_000
 # A scene with fewer values is read whole; of a larger one, this many or this share.

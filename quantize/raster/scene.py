@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike, require_not_input
-from quantize.kernels.native import Array
-from quantize.parallel import remote_map, spans
-from quantize.phrases import phrase
 from quantize.raster.bands import Band, SceneLike, describe_names, list_bands
 from quantize.raster.gdal import decoding_in_parallel
 from quantize.raster.grid import Grid, Window
 from quantize.raster.piece import Piece
 from quantize.raster.reader import Reader, direct_offset
 from quantize.raster.vectors import Shapes, is_vector_file
+from quantize.running.parallel import remote_map, spans
+from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs, require_not_input
+from quantize.support.phrases import phrase
 
 WINDOW_SIDE, LEAST_WINDOW_SIDE, WINDOW_VALUES = 512, 128, 1 << 22
 FEWEST_WINDOWS = 4  # so that threads share even a small scene
@@ -95,7 +96,8 @@ class Scene:
     def require_other_file(self, output: PathLike | None) -> None:
         """A folder or a VRT leads to files that the user has not named."""
         if output is not None:
-            require_not_input(output, {file for band in self.bands for file in band.source.files})
+            with guarding_inputs(*(file for band in self.bands for file in band.source.files)):
+                require_not_input(output)
 
     def windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
         """In reading order, and shaped to suit the way the files are stored."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from quantize.cluster.fit import kmeans
-from quantize.phrases import phrase
 from quantize.raster.differences import Difference
 from quantize.raster.matching import without_large_change
 from quantize.raster.sampling import Sampler
+from quantize.support.phrases import phrase
 
 # A change lies at least this many deviations above the magnitudes that noise gives. If hardly any
 # pixels are surely above the noise, only those count.

@@ -9,12 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from quantize.batch.plan import Target, unique_stems
-from quantize.batch.run import Existing, Record, run_batch
-from quantize.cluster.saved import SavedModel
+from quantize.cluster.models.saved import SavedModel
 from quantize.errors import InputError, OptionError, QuantizeError
-from quantize.files import PathLike, real
-from quantize.parallel import ordered_map, using_jobs
 from quantize.raster.class_map import ClassMap, counted_map
 from quantize.raster.classification import Request
 from quantize.raster.gdal import environment
@@ -24,8 +20,13 @@ from quantize.raster.products import tile_paths
 from quantize.raster.scene import Scene
 from quantize.raster.vrt import write_vrt
 from quantize.raster.zero_border import without_zeros
-from quantize.remote import using_cluster
-from quantize.units import counted
+from quantize.running.batch import Record, run_batch
+from quantize.running.outputs import Existing
+from quantize.running.parallel import ordered_map, using_jobs
+from quantize.running.plan import Target, unique_stems
+from quantize.running.remote import using_cluster
+from quantize.support.files import PathLike, real
+from quantize.support.units import counted
 
 MODEL, MOSAIC, TABLE = "model.json", "classes.vrt", "classes-table.csv"
 

@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from typing import Any
 
 from quantize.errors import require_whole
-from quantize.limits import WINDOW_SIDES
 from quantize.raster.grid import Window
 from quantize.raster.piece import Piece
 from quantize.raster.scene import Scene
+from quantize.support.limits import WINDOW_SIDES
 
 KEPT_FOR_SLOW_THREADS = 8
 

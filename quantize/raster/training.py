@@ -8,19 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.automatic import LARGE_MIN_GAIN
-from quantize.cluster.choose_k import Sweep, best_of
-from quantize.cluster.chunked import ChunkedPoints, Totals
+from quantize._typing import Array
 from quantize.cluster.lloyd import Rules, lloyd
-from quantize.cluster.metrics import principal_axes
+from quantize.cluster.methods.automatic import LARGE_MIN_GAIN
+from quantize.cluster.metrics.distances import principal_axes
+from quantize.cluster.models.saved import SMOOTHING_KEYS, SavedModel
+from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
-from quantize.cluster.saved import SMOOTHING_KEYS, SavedModel
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.selection.sweep import Sweep, best_of
+from quantize.cluster.streaming.chunked import ChunkedPoints, Totals
 from quantize.errors import InputError, OptionError
-from quantize.kernels.native import Array
-from quantize.parallel import ordered_map
-from quantize.phrases import phrase
 from quantize.raster.bands import describe_names
 from quantize.raster.features import Features
 from quantize.raster.glimpse import shown_bands
@@ -30,7 +28,9 @@ from quantize.raster.method import Method
 from quantize.raster.piece import Piece
 from quantize.raster.sampling import FIXED_SIDE, Sampler, nothing_left, pick
 from quantize.raster.scene import Scene
+from quantize.running.parallel import ordered_map
 from quantize.spatial.smoothing import edge_between
+from quantize.support.phrases import phrase
 
 # With --fit all, a scene of up to this many values is held; a larger one is read for each pass.
 HELD_VALUES, STREAMED_MIN_GAIN = 12_000_000, 1e-4

@@ -10,11 +10,11 @@ from affine import Affine
 from rasterio import features
 from rasterio.crs import CRS
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.files import PathLike
-from quantize.kernels.native import Array
 from quantize.raster.gdal import quietly
 from quantize.raster.grid import Grid, Window
+from quantize.support.files import PathLike
 
 DEPTHS = {"Point": 0, "MultiPoint": 1, "Polygon": 2, "MultiPolygon": 3}
 

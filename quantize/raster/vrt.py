@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from affine import Affine
 
-from quantize.files import write_bytes
 from quantize.raster.class_map import ClassMap
 from quantize.raster.geotiff import add_category_names, name_tags
+from quantize.support.files import write_bytes
 
 
 def write_vrt(path: Path, maps: Sequence[ClassMap]) -> None:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from quantize.phrases import phrase
 from quantize.raster.bands import Band
 from quantize.raster.grid import Window
 from quantize.raster.products import ZERO_FILLED, band_name
 from quantize.raster.scene import Scene
+from quantize.support.phrases import phrase
 
 # An untagged border is a run of this many zeros along an edge, from a corner.
 BORDER_RUN = 8

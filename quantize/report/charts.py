@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from quantize.cluster.choose_k import Sweep
-from quantize.kernels.native import Array
+from quantize._typing import Array
+from quantize.cluster.selection.sweep import Sweep
 from quantize.report.plotting import color_of
 from quantize.report.words import Words
 from quantize.table.result import View

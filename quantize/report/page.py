@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from quantize.csv_text import write_csv
-from quantize.files import PathLike, write_bytes
-from quantize.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
 from quantize.report.plotting import Drawing, rendered
 from quantize.report.words import Words
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike, write_bytes
+from quantize.support.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
 
 # A longer table is folded after this many rows, so that the browser need not lay it out.
 OPEN_ROWS = 40

@@ -10,15 +10,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from quantize.batch.run import Record
-from quantize.image.comparison import Comparison
+from quantize.image.comparing.compare import Comparison
+from quantize.image.comparing.sheet import on_checkers, preview, sheet_bytes
+from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
-from quantize.image.read import read_picture
-from quantize.image.sheet import on_checkers, preview, sheet_bytes
 from quantize.report.charts import curves
 from quantize.report.page import Report, Swatch
 from quantize.report.words import Words
-from quantize.units import format_bytes
+from quantize.running.batch import Record
+from quantize.support.units import format_bytes
 
 # However large a batch is, only this many of its files are shown as pictures.
 MOST_PICTURES = 8

@@ -11,9 +11,9 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from quantize.errors import require_choice
-from quantize.files import PathLike, write_bytes
-from quantize.fonts import FONT_FILE
-from quantize.formats import PLOT_FORMATS
+from quantize.support.files import PathLike, write_bytes
+from quantize.support.fonts import FONT_FILE
+from quantize.support.formats import PLOT_FORMATS
 
 Drawing = Callable[[Figure], object]
 COLORS = [

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from quantize._typing import Array
+from quantize.image.comparing.sheet import Panel, draw_sheet, preview
 from quantize.image.picture import Picture
-from quantize.image.sheet import Panel, draw_sheet, preview
-from quantize.kernels.native import Array
 from quantize.raster.class_map import ClassMap
-from quantize.units import format_area
+from quantize.support.units import format_area
 
 MOST_LEGEND_LINES = 40
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from quantize.cluster.choose_k import Sweep
+from quantize.cluster.selection.sweep import Sweep
 from quantize.report.charts import clusters_figure, sweep_figure
 from quantize.report.page import Report, Swatch
 from quantize.report.plotting import Drawing, color_of

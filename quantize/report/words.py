@@ -6,9 +6,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from quantize.choices import LANGUAGES
 from quantize.errors import require_choice
-from quantize.phrases import Phrase
+from quantize.support.choices import LANGUAGES
+from quantize.support.phrases import Phrase
 
 
 @dataclass(frozen=True)

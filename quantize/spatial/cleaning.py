@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels.grid import Sieve, absorb_small_regions, vote_in_squares
-from quantize.kernels.native import Array
 
 
 def by_majority(labels: Array, side: int) -> Array:

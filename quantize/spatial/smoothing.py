@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.kernels.grid import smooth_along
-from quantize.kernels.native import Array
 from quantize.kernels.simd import LANES
 
 REACH_IN_SIGMAS = 2.5

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from quantize.choices import ANGLES
-from quantize.cluster.categories import Mismatch
-from quantize.cluster.choose_k import best_of
 from quantize.cluster.fit import check_options
-from quantize.cluster.saved import SavedModel, refuse_fitting
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.metrics.categories import Mismatch
+from quantize.cluster.models.saved import SavedModel, refuse_fitting
+from quantize.cluster.models.scaling import Scaling
+from quantize.cluster.selection.sweep import best_of
 from quantize.errors import InputError, OptionError
-from quantize.files import PathLike
-from quantize.parallel import using_jobs
-from quantize.phrases import phrase
+from quantize.running.parallel import using_jobs
+from quantize.support.choices import ANGLES
+from quantize.support.files import PathLike
+from quantize.support.phrases import phrase
+from quantize.support.units import counted
 from quantize.table.columns import Columns, ColumnsLike
 from quantize.table.read import sheet_of
 from quantize.table.result import TableClustering
 from quantize.table.values import Values
-from quantize.units import counted
 
 
 def cluster_table(

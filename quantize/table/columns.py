@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.cluster.validate import LARGEST_VALUE
 from quantize.errors import InputError, OptionError, require_choice
-from quantize.kernels.native import Array
-from quantize.parallel import spans
-from quantize.phrases import phrase
+from quantize.running.parallel import spans
+from quantize.support.phrases import phrase
 from quantize.table.delimiter import SPACES
 from quantize.table.ids import is_id
 from quantize.table.layout import numeric_columns

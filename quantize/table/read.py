@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.limits import MAX_TABLE_BYTES
-from quantize.phrases import phrase
+from quantize.support.limits import MAX_TABLE_BYTES
+from quantize.support.phrases import phrase
+from quantize.support.text import decode_text, find_encoding
 from quantize.table.sheet import Sheet, sheet_of_text, split_records
-from quantize.text import decode_text, find_encoding
 
 ZIP_MARK, OLD_EXCEL_MARK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.categories import Mismatch
-from quantize.cluster.choose_k import Sweep, sweep
-from quantize.cluster.kernel_space import KernelSpace
-from quantize.cluster.metrics import principal_axes
+from quantize._typing import Array
+from quantize.cluster.metrics.categories import Mismatch
+from quantize.cluster.metrics.distances import principal_axes
+from quantize.cluster.metrics.kernel_space import KernelSpace
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
-from quantize.cluster.saved import SavedModel
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.selection.sweep import Sweep, sweep
 from quantize.errors import OptionError
-from quantize.files import PathLike
-from quantize.kernels.native import Array
+from quantize.support.files import PathLike
 from quantize.table.values import Values
 from quantize.table.write import cluster_heading, write_table
 

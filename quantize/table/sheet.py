@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.kernels.native import Array
-from quantize.phrases import phrase
+from quantize.support.phrases import phrase
+from quantize.support.units import counted
 from quantize.table import layout
 from quantize.table.delimiter import (
     SPACES,
@@ -23,7 +24,6 @@ from quantize.table.delimiter import (
 )
 from quantize.table.layout import LOOKED_AT
 from quantize.table.numbers import is_number
-from quantize.units import counted
 
 # Delimiters, quotes and spaces: a line of only these is an empty row.
 BLANKS = ' \t,;|"，\u3000\xa0\x1a'

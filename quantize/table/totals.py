@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from quantize.kernels.native import Array
+from quantize._typing import Array
 from quantize.table.layout import filled
 from quantize.table.sheet import Sheet
 

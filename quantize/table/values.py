@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from quantize.cluster.categories import ByColumn
-from quantize.cluster.scaling import Scaling
+from quantize._typing import Array
+from quantize.cluster.metrics.categories import ByColumn
+from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
-from quantize.kernels.native import Array
-from quantize.phrases import phrase
+from quantize.support.phrases import phrase
+from quantize.support.units import counted
 from quantize.table.columns import Columns
 from quantize.table.totals import summing_row
-from quantize.units import counted
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,9 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from quantize.errors import InputError, OutputError
-from quantize.files import PathLike, replacing
-from quantize.limits import MAX_TABLE_BYTES
-from quantize.phrases import phrase
+from quantize.support.files import PathLike, replacing
+from quantize.support.limits import MAX_TABLE_BYTES
+from quantize.support.phrases import phrase
 from quantize.table.sheet import Sheet, record_of, sheet_of_records
 
 MAX_ROWS, MAX_CELL_TEXT = 1_048_576, 32_767

@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from quantize.csv_text import defused
+from quantize._typing import Array
 from quantize.errors import OptionError
-from quantize.files import PathLike, replacing
-from quantize.formats import TABLE_SUFFIXES
-from quantize.kernels.native import Array
-from quantize.parallel import spans
+from quantize.running.parallel import spans
+from quantize.support.csv_text import defused
+from quantize.support.files import PathLike, replacing
+from quantize.support.formats import TABLE_SUFFIXES
 from quantize.table.columns import ROWS_AT_ONCE, Columns
 from quantize.table.numbers import bare, to_number
 from quantize.table.sheet import Sheet, record_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from quantize.image.location import without_location
+from quantize.image.io.location import without_location
 
 XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description exif:GPSLatitude="48,51N"
 dc:format="kept"><photoshop:City>Paris</photoshop:City></rdf:Description></rdf:RDF></x:xmpmeta>"""

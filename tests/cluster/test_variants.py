@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn import cluster, datasets, metrics
 
 from quantize import InputError, MiniBatch, OptionError, kmeans, segment, sweep
-from quantize.choices import ALGORITHMS
+from quantize.support.choices import ALGORITHMS
 from tests import reference
 from tests.reference import blobs
 

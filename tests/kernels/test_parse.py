@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from quantize import compress
-from quantize.kernels import parse, simd
-from quantize.kernels.native import kernel
+from quantize.kernels import simd
+from quantize.kernels.compressing import parse
+from quantize.kernels.jit.loader import kernel
 
 
 def test_running_totals_round_as_their_definition_does():

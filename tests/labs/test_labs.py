@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from quantize import labs
-from quantize.choices import LABS
+from quantize.support.choices import LABS
 from tests import reference
 
 

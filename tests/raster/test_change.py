@@ -8,7 +8,7 @@ from rasterio.transform import from_origin
 from sklearn import metrics
 
 from quantize import InputError, OptionError, assess, classify, detect_change
-from quantize.choices import CHANGE_METHODS
+from quantize.support.choices import CHANGE_METHODS
 from tests.raster.conftest import UTM
 
 PATCH = np.s_[20:50, 10:40]

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from quantize import InputError, OptionError, QuantizeError, cluster_table
-from quantize.cluster.saved import SavedModel
-from quantize.cluster.scaling import Scaling
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.models.scaling import Scaling
 from quantize.table.numbers import to_number
 from quantize.table.write import _may_hold_formula
 

@@ -1,1 +1,0 @@
-"""Files and folders in, the same tree out: written once for every picture verb."""

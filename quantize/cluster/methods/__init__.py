@@ -1,0 +1,1 @@
+"""The algorithms: each takes a task and returns a finished run."""

@@ -1,0 +1,1 @@
+"""The distances, each with its rule for a centre."""

@@ -1,0 +1,80 @@
+"""Kernel k-means: ordinary k-means in the space that a kernel spans around some landmarks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.methods.cells import cut_into_cells
+from quantize.cluster.metrics.distances import Metric, principal_axes
+from quantize.cluster.points import Assignment, PointSet
+from quantize.cluster.result import KERNEL_ROWS
+from quantize.errors import InputError, require_choice, require_number, require_whole
+from quantize.running.parallel import spans
+
+# Up to this many points every one is a landmark, which makes the method exact.
+EXACT_POINTS, LANDMARKS = 1000, 256
+
+
+@dataclass(frozen=True, eq=False)
+class KernelSpace(Metric):
+    """exp(-gamma |x - y|²), or (gamma x·y + 1) ** degree."""
+
+    name = "kernel"
+    kernel: str
+    gamma: float
+    degree: int
+    landmarks: Array
+    basis: Array  # (landmarks, rank): turns similarities into coordinates
+
+    @classmethod
+    def fitted(
+        cls, rows: Array, weights: Array | None, kernel: str, gamma: float | None, degree: int
+    ) -> "KernelSpace":
+        kernel = require_choice("kernel", kernel, ["rbf", "polynomial"])
+        if gamma is None:
+            mean = np.average(rows, axis=0, weights=weights)
+            variance = np.average(np.square(rows - mean), axis=0, weights=weights).sum() or 1
+            gamma = (2 if kernel == "rbf" else 1) / variance
+        landmarks = rows.astype(np.float64)
+        if len(rows) > EXACT_POINTS:
+            landmarks = cut_into_cells(rows, weights, LANDMARKS // 2)[1]
+        gamma = require_number("gamma", gamma, 0)
+        degree = require_whole("degree", degree, 1, 20)
+        space = cls(kernel, gamma, degree, landmarks, np.empty(0))
+        spreads, axes = principal_axes(space._similarities(landmarks))
+        return cls(kernel, gamma, degree, landmarks, axes / spreads)
+
+    def embed(self, rows: Array) -> Array:
+        """The coordinates, then the length of the part that the landmarks do not span."""
+        embedded = np.empty((len(rows), self.basis.shape[1] + 1))
+        # In the parts that labelling uses, since BLAS may round differently for other shapes.
+        for part in spans(len(rows), KERNEL_ROWS):
+            spanned = self._similarities(rows[part]) @ self.basis
+            own = 1
+            if self.kernel == "polynomial":
+                own = (self.gamma * np.square(rows[part]).sum(axis=1) + 1) ** self.degree
+            rest = own - np.einsum("ij,ij->i", spanned, spanned)
+            embedded[part, :-1], embedded[part, -1] = spanned, np.sqrt(np.maximum(rest, 0))
+        return embedded
+
+    def update(self, points: PointSet, assignment: Assignment, centers: Array) -> Array:
+        return self.admit(assignment.means(centers))
+
+    def admit(self, centers: Array) -> Array:
+        """Centres lie in the landmarks' span; the rest of each point only adds to the error."""
+        return np.pad(centers[:, :-1], [(0, 0), (0, 1)])
+
+    def _similarities(self, rows: Array) -> Array:
+        if self.kernel == "polynomial":
+            with np.errstate(over="ignore"):
+                values = (self.gamma * (rows @ self.landmarks.T) + 1) ** self.degree
+            if not np.abs(values).max() < 1e100:
+                raise InputError("the polynomial kernel overflows; scale the points first")
+            return values
+        origin = self.landmarks.mean(axis=0)
+        points, landmarks = rows - origin, self.landmarks - origin
+        exponents = points @ (2 * self.gamma * landmarks.T)
+        exponents -= self.gamma * np.square(points).sum(axis=1)[:, None]
+        exponents -= self.gamma * np.square(landmarks).sum(axis=1)
+        return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)

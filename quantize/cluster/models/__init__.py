@@ -1,0 +1,1 @@
+"""Models that can be saved and applied to other data."""

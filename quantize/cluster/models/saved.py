@@ -1,0 +1,142 @@
+"""Saved models: versioned JSON, never pickle."""
+
+import json
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.metrics.categories import Mismatch
+from quantize.cluster.metrics.distances import Correlation, Cosine, Mahalanobis, Manhattan, Metric
+from quantize.cluster.metrics.kernel_space import KernelSpace
+from quantize.cluster.models.scaling import Scaling
+from quantize.cluster.result import Model
+from quantize.errors import InputError, OptionError
+from quantize.support.choices import SCALINGS
+from quantize.support.files import PathLike, write_bytes
+from quantize.support.limits import MAX_SIGMA
+
+FORMAT_NAME, FORMAT_VERSION = "quantize-model", 1
+SMOOTHING_KEYS = ("sigma", "edge", "knee")
+MAX_MODEL_BYTES = 200_000_000
+METRICS = {
+    m.name: m for m in (Metric, Manhattan, Cosine, Correlation, Mahalanobis, Mismatch, KernelSpace)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """What gives new rows or scenes the same cluster numbers."""
+
+    kind: str  # "table" or "scene"
+    names: tuple[str, ...]  # of the columns or bands
+    scaling: Scaling  # of the columns that hold numbers
+    model: Model
+    projection: Array | None = None  # (bands, components), applied after scaling
+    smoothing: dict[str, float] = field(default_factory=dict)
+    colors: tuple[str, ...] = ()
+
+    def save(self, path: PathLike) -> None:
+        document = {
+            "format": FORMAT_NAME,
+            "version": FORMAT_VERSION,
+            "kind": self.kind,
+            "names": self.names,
+            "scaling": vars(self.scaling),
+            "projection": self.projection,
+            "smoothing": self.smoothing,
+            "metric": {"name": self.model.metric.name, **vars(self.model.metric)},
+            "centers": self.model.centers,
+            "colors": self.colors,
+        }
+        text = json.dumps(document, ensure_ascii=False, default=lambda array: array.tolist())
+        write_bytes(path, f"{text}\n".encode())
+
+    @classmethod
+    def load(cls, source: "PathLike | SavedModel", kind: str) -> "SavedModel":
+        saved = source if isinstance(source, SavedModel) else _read(Path(source))
+        if saved.kind != kind:
+            raise InputError(f"the model was fitted to a {saved.kind}, not to a {kind}")
+        return saved
+
+
+def refuse_fitting(**options: object) -> None:
+    """Raise if an option that decides a model is given beside a saved one."""
+    for name, value in options.items():
+        if value is not None:
+            raise OptionError(f"a saved model has been fitted already, so it takes no {name}")
+
+
+def _read(path: Path) -> SavedModel:
+    try:
+        if path.stat().st_size > MAX_MODEL_BYTES:
+            raise ValueError("it is far larger than any model")
+        document = json.loads(path.read_bytes())
+        if not isinstance(document, dict) or document.get("format") != FORMAT_NAME:
+            raise ValueError("it was not written by --save-model")
+        if document["version"] != FORMAT_VERSION:
+            raise ValueError(f"it has version {document['version']}; upgrade quantize")
+        return _checked(_parsed(document))
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is not a usable model: {cause}") from error
+
+
+def _parsed(document: dict[str, Any]) -> SavedModel:
+    names = tuple(map(str, document["names"]))
+    stored = document["scaling"]
+    state = document["metric"]
+    curves = [_numbers(curve, 2) for curve in stored["curves"]]
+    scaling = Scaling(
+        stored["kind"], _numbers(stored["offsets"], 1), _numbers(stored["spreads"], 1), curves
+    )
+    kind: Any = METRICS[state["name"]]
+    values = (_numbers(state[f.name]) if f.type is Array else state[f.name] for f in fields(kind))
+    projection = None if document["projection"] is None else _numbers(document["projection"], 2)
+    columns = len(names) if projection is None else projection.shape[1]
+    model = Model(kind(*values), _numbers(document["centers"], 2), columns)
+    smoothing = {key: float(_numbers(value, 0)) for key, value in document["smoothing"].items()}
+    colors = tuple(map(str, document["colors"]))
+    return SavedModel(str(document["kind"]), names, scaling, model, projection, smoothing, colors)
+
+
+def _checked(saved: SavedModel) -> SavedModel:
+    """The kernels check no bounds, so the parts must be shown to fit together."""
+    metric, scaling = saved.model.metric, saved.scaling
+    numeric = metric.categories.count(None) if isinstance(metric, Mismatch) else len(saved.names)
+    embedded = metric.embed(metric.rows(np.ones((1, saved.model.columns))))
+    if not (
+        scaling.kind in SCALINGS
+        and len(scaling.offsets) == len(scaling.spreads) == numeric
+        and scaling.spreads.all()
+        and [len(curve) for curve in scaling.curves]
+        == [2] * numeric * (scaling.kind in ("rank", "normal"))
+        and (saved.projection is None or len(saved.projection) == numeric)
+        and saved.model.centers.shape[1:] == embedded.shape[1:]
+        and len(saved.colors) == len(saved.model.centers) * (saved.kind == "scene")
+        and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)
+        and set(saved.smoothing) in (set(), set(SMOOTHING_KEYS))
+        and 0 <= saved.smoothing.get("sigma", 0) <= MAX_SIGMA
+        and saved.smoothing.get("edge", 1) > 0
+    ):
+        raise ValueError("its parts do not fit together")
+    return saved
+
+
+def _numbers(values: Any, axes: int | None = None) -> Array:
+    array = np.array(values, np.float64)
+    if not np.isfinite(array).all() or axes not in (None, array.ndim):
+        raise ValueError("it holds something other than the numbers expected")
+    return array

@@ -1,0 +1,188 @@
+"""`sweep`: cluster for several k, and score each."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quantize._typing import Array
+from quantize.cluster.conclude import result_of
+from quantize.cluster.fit import kmeans
+from quantize.cluster.lloyd import Rules, lloyd
+from quantize.cluster.methods.automatic import in_standard_order
+from quantize.cluster.metrics.distances import Cosine, Metric
+from quantize.cluster.points import PointSet
+from quantize.cluster.result import Clustering
+from quantize.cluster.selection.scores import silhouettes, variance_scores
+from quantize.cluster.starts import draw
+from quantize.cluster.validate import checked_weights
+from quantize.errors import OptionError, require_whole
+from quantize.running.parallel import ordered_map, using_jobs
+
+SILHOUETTE_POINTS, DENDROGRAM_POINTS = 5000, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """One figure of each kind for each k. A score that has no meaning there is NaN."""
+
+    ks: tuple[int, ...]
+    sse: tuple[float, ...]
+    silhouette: tuple[float, ...]
+    calinski_harabasz: tuple[float, ...]
+    davies_bouldin: tuple[float, ...]
+    silhouette_sample: int | None  # how many points it was taken from, unless from all
+    sample: Array = field(repr=False)  # a few points in the metric's space
+    results: dict[int, Clustering] = field(default_factory=dict, repr=False)
+
+    @property
+    def elbow(self) -> int | None:
+        """The k whose error lies furthest below the line between the curve's ends."""
+        line = np.interp(self.ks, [self.ks[0], self.ks[-1]], [self.sse[0], self.sse[-1]])
+        gaps = line - self.sse
+        return self.ks[gaps.argmax()] if len(self.ks) > 2 and gaps.max() > 0 else None
+
+    @property
+    def suggested(self) -> int:
+        """The k that most of the three scores and the elbow favour; on a tie, the silhouette's."""
+        scores = self.silhouette, self.calinski_harabasz, np.negative(self.davies_bouldin)
+        votes = [self.ks[np.nanargmax(score)] for score in scores if np.isfinite(score).any()]
+        votes += [self.elbow] if self.elbow else []
+        return Counter(votes or self.ks).most_common(1)[0][0]
+
+    def dendrogram(self) -> Array:
+        """Ward's merges of a sample, as `scipy.cluster.hierarchy.dendrogram` draws them."""
+        from scipy.cluster.hierarchy import linkage
+
+        return linkage(self.sample, "ward") if len(self.sample) > 1 else np.empty((0, 4))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values for JSON."""
+        names = "sse", "silhouette", "calinski_harabasz", "davies_bouldin"
+        columns = {
+            name: [None if np.isnan(v) else v for v in getattr(self, name)] for name in names
+        }
+        choices = {"elbow": self.elbow, "suggested": self.suggested}
+        return {
+            "k": list(self.ks),
+            **columns,
+            **choices,
+            "silhouette_sample": self.silhouette_sample,
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(describe_sweep(self.to_dict()))
+
+
+def describe_sweep(scores: dict[str, Any]) -> list[str]:
+    """The lines of a table, from `Sweep.to_dict`."""
+    columns = {
+        "sse": ".6g",
+        "silhouette": ".3f",
+        "calinski_harabasz": ".1f",
+        "davies_bouldin": ".3f",
+    }
+    lines = [f"{'k':>4}{'error':>13}{'silhouette':>13}{'Calinski-H.':>13}{'Davies-B.':>13}"]
+    for place, k in enumerate(scores["k"]):
+        values = ((scores[name][place], style) for name, style in columns.items())
+        cells = "".join(f"{'-' if v is None else format(v, style):>13}" for v, style in values)
+        marks = ", ".join(name for name in ("elbow", "suggested") if scores[name] == k)
+        lines.append(f"{k:>4}{cells}  {marks}".rstrip())
+    if scores["silhouette_sample"]:
+        lines.append(
+            f"The silhouette is that of a sample of {scores['silhouette_sample']:,} points."
+        )
+    return lines
+
+
+def sweep(
+    points: ArrayLike,
+    ks: Iterable[int] = range(2, 11),
+    weights: ArrayLike | None = None,
+    *,
+    jobs: int | None = None,
+    **options: Any,
+) -> Sweep:
+    """Run `kmeans` with these options for each k. The error never rises with k.
+
+    >>> sweep([0, 1, 10, 11, 20, 21], range(1, 6)).suggested
+    3
+    """
+    counts = sorted({require_whole("k", k, 1) for k in ks})
+    if not counts:
+        raise OptionError("no k is given")
+    if options.get("algorithm") == "isodata":
+        raise OptionError("isodata chooses the number of clusters itself, so give it one k")
+    results: list[Clustering] = []
+    with using_jobs(jobs):
+        for k in counts:
+            result = kmeans(points, k, weights, **options)
+            if results and result.sse > results[-1].sse:
+                result = _grown(results[-1], points, weights, k)
+            results.append(result)
+        metric = results[0].model.metric
+        rows = metric.rows(points)
+        masses = checked_weights(weights, len(rows))
+        labelings, errors = [r.labels for r in results], [r.sse for r in results]
+        scored = score_labelings(rows, masses, metric, counts, errors, labelings)
+    return replace(scored, results=dict(zip(counts, results, strict=True)))
+
+
+def best_of(points: Any, ks: Sequence[int], **options: Any) -> tuple[Clustering, Sweep | None]:
+    """The clustering for one k; for several, the suggested one with the scores of all."""
+    if len(ks) == 1:
+        return kmeans(points, ks[0], **options), None
+    scores = sweep(points, ks, **options)
+    return scores.results[scores.suggested], scores
+
+
+def score_labelings(
+    rows: Array,
+    weights: Array | None,
+    metric: Metric,
+    ks: Sequence[int],
+    errors: Sequence[float],
+    labelings: Sequence[Array],
+) -> Sweep:
+    masses = np.ones(len(rows)) if weights is None else weights
+    rng = np.random.default_rng(0)
+    is_whole = bool((masses % 1 == 0).all() and masses.sum() <= SILHOUETTE_POINTS)
+    if is_whole:
+        chosen = np.arange(len(rows)).repeat(masses.astype(int))
+    else:
+        chosen = draw(masses, SILHOUETTE_POINTS, rng, evenly=True)
+    sample = PointSet(metric.embed(rows[chosen]), None, metric.distance)
+    sampled = [labels[chosen] for labels in labelings]
+    if metric.name == "hamming":  # Categories have no variance.
+        spread = [(np.nan, np.nan)] * len(ks)
+    elif metric.name == "kernel":  # Its coordinates for all the rows would not fit in memory.
+        spread = [variance_scores(sample.rows, sample.weights, labels) for labels in sampled]
+    else:
+        embedded = np.asfortranarray(metric.embed(rows))
+        spread = list(ordered_map(partial(variance_scores, embedded, masses), labelings))
+    calinski, davies = zip(*spread, strict=True)
+    return Sweep(
+        ks=tuple(ks),
+        sse=tuple(errors),
+        silhouette=tuple(silhouettes(sample, sampled, isinstance(metric, Cosine))),
+        calinski_harabasz=calinski,
+        davies_bouldin=davies,
+        silhouette_sample=None if is_whole else SILHOUETTE_POINTS,
+        sample=rng.permutation(sample.rows)[:DENDROGRAM_POINTS],
+    )
+
+
+def _grown(smaller: Clustering, points: ArrayLike, weights: ArrayLike | None, k: int) -> Clustering:
+    """Add centres to a smaller clustering, which cannot raise its error."""
+    metric = smaller.model.metric
+    rows = metric.rows(points)
+    masses = checked_weights(weights, len(rows))
+    embedded = PointSet(metric.embed(rows), masses, metric.distance)
+    # Repeated centres get no points, so the first pass refills them.
+    start = np.resize(smaller.model.centers, (k, embedded.rows.shape[1]))
+    run = in_standard_order(embedded, lloyd(embedded, start, Rules(update=metric.update)))
+    return result_of(run, metric, rows, masses)

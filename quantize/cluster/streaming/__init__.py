@@ -1,0 +1,1 @@
+"""k-means on points that come in batches or chunks."""

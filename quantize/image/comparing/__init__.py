@@ -1,0 +1,1 @@
+"""`compare`: error figures, and sheets that show pictures side by side."""

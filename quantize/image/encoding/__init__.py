@@ -1,0 +1,1 @@
+"""Writing a palette and indices as a file, with one module for each format."""

@@ -1,0 +1,162 @@
+"""Write palette PNG and APNG, and walk a PNG's chunks."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import IO
+
+import deflate
+import numpy as np
+
+from quantize._typing import Array
+from quantize.image.encoding.frame_patches import changed_patch, clear_index
+from quantize.image.picture import Display
+from quantize.running.parallel import ordered_map, spans
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+TRUE_COLOR, PALETTE, TRUE_COLOR_ALPHA = 2, 3, 6
+INCHES_PER_METRE = 1 / 0.0254
+NO_FILTER, LEFT, ABOVE, AVERAGE, PAETH = range(5)
+STRIP_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Coding:
+    """Choices that change a file's size but not its picture."""
+
+    level: int = 6  # how hard the lossless coder tries, from 1 to 12
+    row_filter: int = NO_FILTER
+    whole_bytes: bool = False  # 8 bits an index, even where fewer would do
+
+
+def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) -> bytes:
+    """The smallest bit depth that holds the palette; true colour above 256 colours."""
+    count, height, width = frames.shape
+    depth = 8 if coding.whole_bytes else bit_depth(len(palette))
+    if len(palette) > 256:
+        kind = TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA
+        tables = []
+    else:
+        if count > 1 and clear_index(palette) is None and len(palette) < 1 << depth:
+            opaque = np.pad(palette, [(0, 0), (0, 4 - palette.shape[1])], constant_values=255)
+            palette = np.pad(opaque, [(0, 1), (0, 0)])  # Lets frames skip what does not change.
+        alphas = palette[:, 3:].tobytes().rstrip(b"\xff")
+        kind = PALETTE
+        tables = [
+            chunk(b"PLTE", palette[:, :3].tobytes()),
+            chunk(b"tRNS", alphas) if alphas else b"",
+        ]
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
+    parts = [SIGNATURE, header, *_display_chunks(display), *tables]
+    if display.animation:
+        parts.append(chunk(b"acTL", struct.pack(">II", count, display.animation.plays)))
+
+    pack = partial(_packed_frame, palette, frames, depth, coding)
+    for number, (box, blend, stream) in enumerate(ordered_map(pack, range(count))):
+        if display.animation:
+            sequence = struct.pack(">I", max(0, 2 * number - 1))
+            timing = _seconds(display.animation.delays[number])
+            parts.append(chunk(b"fcTL", sequence + box + timing + bytes([0, blend])))
+        if number:
+            parts.append(chunk(b"fdAT", struct.pack(">I", 2 * number) + stream))
+        else:
+            parts.append(chunk(b"IDAT", stream))
+    return b"".join([*parts, chunk(b"IEND", b"")])
+
+
+def _packed_frame(
+    palette: Array, frames: Array, depth: int, coding: Coding, number: int
+) -> tuple[bytes, bool, bytes]:
+    """A frame's rectangle, whether it is blended over the last frame, and its zlib stream."""
+    patch = changed_patch(frames[number], frames[number - 1] if number else None)
+    box = struct.pack(">4I", *patch.indices.shape[::-1], patch.left, patch.top)
+    if len(palette) > 256:
+        # A strip at a time, because true colour is three or four times the size of the indices.
+        packer = zlib.compressobj(4)
+        strips = spans(len(patch.indices), STRIP_ROWS)
+        rows = (scanlines(palette.take(patch.indices[strip], axis=0), 8) for strip in strips)
+        return box, False, b"".join(packer.compress(row.data) for row in rows) + packer.flush()
+    choices = [(False, patch.indices)]
+    clear = clear_index(palette)
+    if number and clear is not None and (palette[patch.indices[patch.changed], 3] == 255).all():
+        choices.append((True, patch.see_through(clear)))
+    streams = [(blend, deflated(indices, depth, coding)) for blend, indices in choices]
+    return box, *min(streams, key=lambda stream: len(stream[1]))
+
+
+def deflated(indices: Array, depth: int, coding: Coding) -> bytes:
+    rows = scanlines(indices, depth)
+    if coding.row_filter:
+        _apply_filter(rows, coding.row_filter)
+    return deflate.zlib_compress(rows, coding.level)
+
+
+def bit_depth(colors: int) -> int:
+    return next((depth for depth in (1, 2, 4) if colors <= 1 << depth), 8)
+
+
+def scanlines(samples: Array, depth: int) -> Array:
+    """Rows of packed samples, each led by the byte that means "no filter"."""
+    samples = samples.reshape(len(samples), -1)
+    per_byte = 8 // depth
+    rows = np.zeros((len(samples), 1 + -(-samples.shape[1] // per_byte)), np.uint8)
+    for place in range(per_byte):
+        part, shift = samples[:, place::per_byte], 8 - depth * (place + 1)
+        rows[:, 1 : 1 + part.shape[1]] |= part * np.uint8(1 << shift) if shift else part
+    return rows
+
+
+def _apply_filter(rows: Array, row_filter: int) -> None:
+    """Subtract each byte's prediction, from the bottom up so that its sources are still whole."""
+    for strip in reversed(spans(len(rows), STRIP_ROWS)):
+        top = rows[strip.start - 1] if strip.start else np.zeros_like(rows[0])
+        known = np.vstack([top, rows[strip]]).astype(np.int16)
+        left, above, corner = known[1:, :-1], known[:-1, 1:], known[:-1, :-1]
+        if row_filter == PAETH:
+            to_left, to_above, to_corner = (
+                np.abs(left + above - corner - near) for near in (left, above, corner)
+            )
+            guess = np.where(to_above <= to_corner, above, corner)
+            guess = np.where((to_left <= to_above) & (to_left <= to_corner), left, guess)
+        else:
+            guess = {LEFT: left, ABOVE: above, AVERAGE: (left + above) >> 1}[row_filter]
+        rows[strip, 1:] -= guess.astype(np.uint8)
+    rows[:, 0] = row_filter
+
+
+def chunk(kind: bytes, body: bytes) -> bytes:
+    checksum = deflate.crc32(body, deflate.crc32(kind))
+    return b"".join([struct.pack(">I", len(body)), kind, body, struct.pack(">I", checksum)])
+
+
+def read_chunks(stream: IO[bytes], until: bytes = b"IEND") -> Iterator[tuple[bytes, bytes]]:
+    """The kind and body of each chunk before the first of the kind `until`."""
+    stream.read(len(SIGNATURE))
+    while len(header := stream.read(8)) == 8 and header[4:] != until:
+        yield header[4:], stream.read(int.from_bytes(header[:4]))
+        stream.read(4)
+
+
+def _display_chunks(display: Display) -> Iterator[bytes]:
+    for kind, body in display.profile.png_chunks:
+        yield chunk(kind, body)
+    if display.profile.icc:
+        yield chunk(b"iCCP", b"icc\0\0" + deflate.zlib_compress(display.profile.icc, 9))
+    if display.dpi:
+        per_metre = (round(dots * INCHES_PER_METRE) for dots in display.dpi)
+        yield chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
+    if display.tags.exif:
+        yield chunk(b"eXIf", display.tags.exif)
+    xmp = [("XML:com.adobe.xmp", display.tags.xmp)] if display.tags.xmp else []
+    for keyword, text in [*display.tags.texts, *xmp]:
+        yield chunk(b"iTXt", keyword.encode("latin-1") + bytes(5) + text)
+
+
+def _seconds(milliseconds: float) -> bytes:
+    """The nearest fraction of two 16-bit numbers."""
+    seconds = min(Fraction(milliseconds) / 1000, Fraction(0xFFFF))
+    nearest = seconds.limit_denominator(int(0xFFFF / max(seconds, Fraction(1))))
+    return struct.pack(">HH", nearest.numerator, nearest.denominator)

@@ -1,0 +1,70 @@
+"""Write lossless WebP. Animations are joined here, since libwebp merges equal frames."""
+
+import io
+import struct
+
+from PIL import Image
+
+from quantize._typing import Array
+from quantize.errors import OutputError
+from quantize.image.encoding.frame_patches import changed_patch
+from quantize.image.picture import Display
+from quantize.running.parallel import ordered_map
+
+MAX_SIDE = 16383
+HAS_PROFILE, HAS_ALPHA, HAS_EXIF, HAS_XMP, IS_ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
+# libwebp's method and quality (which here means effort) from each of deflate's levels up. Only
+# pictures with flat areas, which come with level 9, gain from a quality above 25.
+EFFORTS = {1: (2, 25), 6: (3, 25), 9: (3, 63), 12: (5, 100)}
+REPLACES_PIXELS = b"\x02"
+
+
+def encode_webp(palette: Array, frames: Array, display: Display, level: int) -> bytes:
+    count, height, width = frames.shape
+    if max(height, width) > MAX_SIDE:
+        raise OutputError(f"WebP holds at most {MAX_SIDE} pixels a side")
+    icc, animation, tags = display.profile.icc, display.animation, display.tags
+
+    def pack_frame(number: int) -> bytes:
+        patch = changed_patch(frames[number], frames[number - 1] if number else None, align=2)
+        picture = _lossless_chunk(palette[patch.indices], level)
+        if not animation:
+            return picture
+        rows, columns = patch.indices.shape
+        delay = min(round(animation.delays[number]), 0xFFFFFF)
+        header = _triples(patch.left // 2, patch.top // 2, columns - 1, rows - 1, delay)
+        return chunk(b"ANMF", header + REPLACES_PIXELS + picture)
+
+    pictures = list(ordered_map(pack_frame, range(count)))
+    present = {HAS_PROFILE: icc, HAS_EXIF: tags.exif, HAS_XMP: tags.xmp, IS_ANIMATED: animation}
+    flags = sum(flag for flag, part in present.items() if part)
+    if not flags:
+        return container(pictures)
+    flags |= HAS_ALPHA * (palette.shape[1] == 4)
+    return container([
+        chunk(b"VP8X", struct.pack("<I", flags) + _triples(width - 1, height - 1)),
+        chunk(b"ICCP", icc) if icc else b"",
+        chunk(b"ANIM", struct.pack("<IH", 0, min(animation.plays, 0xFFFF))) if animation else b"",
+        *pictures,
+        chunk(b"EXIF", tags.exif) if tags.exif else b"",
+        chunk(b"XMP ", tags.xmp) if tags.xmp else b"",
+    ])  # fmt: skip
+
+
+def container(chunks: list[bytes]) -> bytes:
+    return chunk(b"RIFF", b"".join([b"WEBP", *chunks]))
+
+
+def chunk(kind: bytes, body: bytes) -> bytes:
+    return kind + struct.pack("<I", len(body)) + body + bytes(len(body) % 2)
+
+
+def _lossless_chunk(pixels: Array, level: int) -> bytes:
+    buffer = io.BytesIO()
+    method, quality = EFFORTS[max(known for known in EFFORTS if known <= level)]
+    Image.fromarray(pixels).save(buffer, "WEBP", lossless=True, method=method, quality=quality)
+    return buffer.getvalue()[len(container([])) :]
+
+
+def _triples(*numbers: int) -> bytes:
+    return b"".join(number.to_bytes(3, "little") for number in numbers)

@@ -1,0 +1,1 @@
+"""Reading pictures, and the tags that come with them."""

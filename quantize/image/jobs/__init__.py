@@ -1,0 +1,1 @@
+"""The picture verbs on files and folders."""

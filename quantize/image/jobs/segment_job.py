@@ -1,0 +1,166 @@
+"""`segment` as a job in a batch: one file in, its outputs written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.metrics.distances import Metric
+from quantize.cluster.selection.sweep import score_labelings
+from quantize.errors import require_choice
+from quantize.image.color.names import hex_color
+from quantize.image.comparing.compare import describe_error, original_panel
+from quantize.image.comparing.measures import error_figures
+from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
+from quantize.image.io.read import read_picture
+from quantize.image.jobs.side_files import Extras, saver_of
+from quantize.image.picture import Picture
+from quantize.image.segmenting.result import Segmentation
+from quantize.image.segmenting.segment import Segmenter
+from quantize.running.batch import Record
+from quantize.running.parallel import for_each
+from quantize.running.plan import Naming, Target
+from quantize.support.files import write_bytes
+from quantize.support.formats import WRITABLE, default_suffix, format_of
+from quantize.support.limits import MAX_PIXELS
+from quantize.support.units import counted, format_bytes
+
+SCORED_PIXELS = 2000
+SHEET = "-compare", ".png"
+
+
+@dataclass(frozen=True)
+class SegmentJob:
+    """What to make of each picture, for one k or several."""
+
+    segmenters: tuple[Segmenter, ...]
+    extras: Extras
+    suffix: str | None = None
+    compare: bool = False
+    max_pixels: int = MAX_PIXELS
+
+    @classmethod
+    def of(
+        cls,
+        k: int | Sequence[int] | None = None,
+        file_format: str | None = None,
+        compare: bool = False,
+        max_pixels: int = MAX_PIXELS,
+        **options: Any,
+    ) -> "SegmentJob":
+        extras = Extras(
+            **{f.name: options.pop(f.name) for f in fields(Extras) if f.name in options}
+        )
+        segmenters = tuple(
+            Segmenter.of(each, **options) for each in np.ravel(np.asarray(k)).tolist()
+        )
+        suffix = file_format and require_choice("the format", f".{file_format}", WRITABLE)
+        return cls(segmenters, extras, suffix, compare, max_pixels)
+
+    @property
+    def naming(self) -> Naming:
+        [first, *others] = self.segmenters
+        mark = "" if others else f"-k{first.k}" if first.k else "-superpixels"
+        tags = [*map(self._tag, self.segmenters), *(tag for tag, _ in self._endings())]
+        return Naming(self.suffix or ".png", mark, tuple(tags))
+
+    def outputs(self, target: Target) -> list[list[Path]]:
+        named, own = target.named_suffix or self.suffix, WRITABLE.get(target.source.suffix.lower())
+        suffixes = [named] if named else sorted({".png", default_suffix(target.source, own, 2)})
+        pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.segmenters]
+        return pictures + [[target.path(*ending)] for ending in self._endings()]
+
+    def __call__(self, target: Target) -> Record:
+        picture = read_picture(target.source, self.max_pixels)
+        size = target.source.stat().st_size
+        panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
+        scored = _scored_pixels(picture) if len(self.segmenters) > 2 else np.empty(0, int)
+        results, labelings = [], []
+        for segmenter in self.segmenters:
+            result = segmenter.run(picture)
+            results.append(self._write(target, segmenter, picture, result))
+            labelings.append(result.frames.reshape(-1)[scored])
+            if self._has_sheet:
+                title = f"k = {segmenter.k or result.k}"
+                panels.append(result_panel(result, title, [describe_result(results[-1])]))
+        record: Record = {
+            "input_bytes": size,
+            **(results[0] if len(results) == 1 else {"results": results}),
+        }
+        if len(scored):
+            points = self.segmenters[0].space.points(picture.pixels[scored]).astype(np.float32)
+            ks = [each.k or 0 for each in self.segmenters]
+            errors = [result["mse"] for result in results]
+            scores = score_labelings(points, None, Metric(), ks, errors, labelings)
+            record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
+        if self._has_sheet:
+            target.write(target.path(*SHEET), partial(save_sheet, draw_sheet(panels)))
+            record["comparison"] = str(target.path(*SHEET))
+        return record
+
+    def _write(
+        self, target: Target, segmenter: Segmenter, picture: Picture, result: Segmentation
+    ) -> Record:
+        own = self._tag(segmenter)
+        usual = default_suffix(target.source, picture.file_format, len(picture.frames))
+        path = target.path(own, target.named_suffix or self.suffix or usual)
+        content = result.to_bytes(format_of(path))
+        regions = cache(partial(result.regions, picture))
+        if self.extras.regions:
+            regions()  # Once, before two threads ask for it.
+        savers = [
+            (target.path(own + tag, suffix), saver_of(tag, suffix, picture, result, regions))
+            for tag, suffix in self.extras.endings(segmenter.k)
+        ]
+        for_each(lambda pair: target.write(*pair), savers)
+        target.write(path, partial(write_bytes, content=content))
+        record = {"output": str(path), "bytes": len(content), **_figures(result)}
+        if savers:
+            record["extras"] = [str(path) for path, _ in savers]
+        if self.extras.regions:
+            record["regions"] = len(regions().areas)
+        return record
+
+    @property
+    def _has_sheet(self) -> bool:
+        return self.compare or len(self.segmenters) > 1
+
+    def _tag(self, segmenter: Segmenter) -> str:
+        return f"-k{segmenter.k}" if len(self.segmenters) > 1 else ""
+
+    def _endings(self) -> Iterator[tuple[str, str]]:
+        for each in self.segmenters:
+            yield from (
+                (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each.k)
+            )
+        if self._has_sheet:
+            yield SHEET
+
+
+def describe_result(result: Record) -> str:
+    parts = [counted(result["passes"], "pass", "passes")] if result["passes"] else []
+    if "regions" in result:
+        parts.append(counted(result["regions"], "region"))
+    return ", ".join([*parts, describe_error(result["mse"]), format_bytes(result["bytes"])])
+
+
+def _scored_pixels(picture: Picture) -> Array:
+    """The places of some visible pixels."""
+    places = np.random.default_rng(0).integers(len(picture.pixels), size=SCORED_PIXELS)
+    return places[picture.pixels[places, 3:].all(axis=1)]
+
+
+def _figures(result: Segmentation) -> Record:
+    return {
+        "k": result.k,
+        "passes": result.n_iter,
+        "stop_reason": result.stop_reason,
+        **error_figures(result.mse),
+        "palette": [hex_color(color) for color in result.palette[: result.k]],
+        "shares": result.shares[: result.k].round(6).tolist(),
+        **({"errors": result.errors} if result.errors else {}),
+    }

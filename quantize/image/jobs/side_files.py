@@ -1,0 +1,67 @@
+"""The files that `segment` can write beside a repainted picture."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from quantize.errors import OptionError
+from quantize.image.comparing.sheet import save_sheet
+from quantize.image.picture import Picture
+from quantize.image.segmenting.regions import Regions, cut_out
+from quantize.image.segmenting.result import Segmentation, require_still
+
+MOST_MASKS = 256
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Which are wanted."""
+
+    labels: str | None = None  # a suffix without its dot
+    table: bool = False
+    regions: str | None = None  # likewise
+    boundaries: bool = False
+    masks: bool = False
+    cutouts: bool = False
+
+    def endings(self, k: int | None) -> list[tuple[str, str]]:
+        """The tag and suffix of each."""
+        if (self.masks or self.cutouts) and not (k and k <= MOST_MASKS):
+            raise OptionError(f"masks and cut-outs need a k of at most {MOST_MASKS}")
+        wanted = {
+            ("-labels", f".{self.labels}"): self.labels,
+            ("-centers", ".csv"): self.table,
+            ("-regions", f".{self.regions}"): self.regions,
+            ("-regions", ".csv"): self.regions,
+            ("-boundaries", ".png"): self.boundaries,
+        }
+        for kind, is_wanted in (("mask", self.masks), ("cutout", self.cutouts)):
+            wanted |= {
+                (f"-{kind}{n + 1}", ".png"): True for n in range(k if k and is_wanted else 0)
+            }
+        return [ending for ending, is_wanted in wanted.items() if is_wanted]
+
+
+def saver_of(
+    tag: str, suffix: str, picture: Picture, result: Segmentation, regions: Callable[[], Regions]
+) -> Callable[[Path], None]:
+    kind = tag[1:].rstrip("0123456789")
+    if kind == "regions":
+        return regions().save_table if suffix == ".csv" else regions().save_labels
+    if kind in ("labels", "centers"):
+        return result.save_labels if kind == "labels" else result.save_table
+
+    def save_picture(path: Path) -> None:
+        if kind == "boundaries":
+            pixels = result.boundaries(picture)
+        else:
+            require_still(result.frames)
+            # A picture with fewer colours than k has empty masks for the rest.
+            mask = result.label_map() == int(tag.removeprefix(f"-{kind}"))
+            pixels = mask if kind == "mask" else cut_out(picture.frames[0], mask)
+        shown = pixels if kind == "mask" else picture.display.profile.to_srgb(pixels)
+        save_sheet(Image.fromarray(shown), path)
+
+    return save_picture

@@ -1,0 +1,1 @@
+"""Counting colours, fitting a palette, applying it, and palette files."""

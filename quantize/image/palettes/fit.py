@@ -1,0 +1,75 @@
+"""Fit a palette to a histogram with the k-means core."""
+
+from typing import Any
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.fit import kmeans
+from quantize.cluster.metrics.distances import Cosine
+from quantize.cluster.points import member_means
+from quantize.cluster.result import Clustering
+from quantize.image.color.spaces import ColorSpace
+from quantize.kernels.histogram import OPAQUE
+
+
+def fit_palette(
+    colors: Array, weights: Array, k: int, space: ColorSpace, **options: Any
+) -> tuple[Array, Clustering]:
+    """At most k colours for rows of visible RGB or RGBA bytes. `options` go to `kmeans`.
+
+    A start given as an array holds colours.
+    """
+    has_alpha = colors.shape[1] == 4
+    is_opaque = colors[:, 3] == OPAQUE if has_alpha else np.ones(len(colors), bool)
+    columns = 3 if is_opaque.all() else 4
+    if isinstance(options.get("init"), np.ndarray):
+        options["init"] = _separated_points(with_channels(options["init"], columns), space)
+    points = _separated_points(with_channels(colors, columns), space)
+    clustering = kmeans(points, k, weights, **options)
+    labels = clustering.labels
+    count = len(clustering.centers)
+    metric = clustering.model.metric
+    # A direction is no colour, so such a cluster is painted with its mean.
+    is_angle = isinstance(metric, Cosine)
+    centers = (
+        member_means(points, weights, labels, count) if is_angle else clustering.centers.copy()
+    )
+    if columns == 3:
+        return with_channels(space.colors(centers), colors.shape[1]), clustering
+
+    opaque_weight = np.bincount(labels, weights * is_opaque, count)
+    opaque_share = opaque_weight / np.maximum(clustering.sizes, np.finfo(float).tiny)
+    centers[:, 3] += space.half_range * (1 - opaque_share)
+    palette = space.colors(centers)
+    # Only with Euclidean distance can an opaque pixel be sent to another, opaque, centre.
+    palette[opaque_share > (0.5 if metric.name == "euclidean" else 0), 3] = OPAQUE
+    if is_opaque.any():
+        palette[opaque_share.argmax(), 3] = OPAQUE
+    return palette, clustering
+
+
+def label_colors(clustering: Clustering, space: ColorSpace, colors: Array) -> Array:
+    """The clusters of other colours, for a clustering that `fit_palette` made."""
+    return clustering.predict(
+        _separated_points(with_channels(colors, clustering.model.columns), space)
+    )
+
+
+def with_channels(colors: Array, channels: int) -> Array:
+    """The colours with their alpha dropped, or with an opaque alpha added."""
+    if colors.shape[1] >= channels:
+        return np.ascontiguousarray(colors[:, :channels])
+    return np.column_stack([colors, np.full(len(colors), OPAQUE, np.uint8)])
+
+
+def dark_to_light_order(colors: Array) -> Array:
+    return np.lexsort((*colors.T[::-1], colors[:, :3].sum(axis=1)))
+
+
+def _separated_points(colors: Array, space: ColorSpace) -> Array:
+    """Points with a gap between opaque and translucent, so that few clusters hold both."""
+    points = space.points(colors)
+    if colors.shape[1] == 4:
+        points[colors[:, 3] < OPAQUE, 3] -= space.half_range
+    return points

@@ -1,0 +1,103 @@
+"""Give each pixel the index of its nearest palette colour."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.points import nearest_centers
+from quantize.image.color.spaces import ColorSpace
+from quantize.image.palettes.histogram import Histogram, exact_histogram, table_of
+from quantize.kernels.color import tally_indices
+from quantize.kernels.histogram import OPAQUE, look_up_colors, sort_by_cell
+from quantize.running.parallel import for_each, ordered_map, spans
+
+BATCH_PIXELS = 1 << 16
+# Up to this many colours, trying all of them is quicker than sorting the pixels to skip some.
+FEW_COLORS = 40
+CELL_BITS = 5
+# Reading binary digits as octal ones spaces them three bits apart.
+SPREAD_BITS = np.array([int(f"{byte >> 8 - CELL_BITS:b}", 8) for byte in range(256)], np.uint32)
+
+
+def nearest_indices(
+    pixels: Array, palette: Array, space: ColorSpace, translucent_may_vanish: bool = False
+) -> Array:
+    """Indices for rows of pixels. Opaque and fully transparent pixels stay so, if they can."""
+    indices = _new_indices(pixels, palette)
+    centers = space.points(palette).astype(np.float32)
+    alphas = palette[:, 3] if palette.shape[1] == 4 else np.full(len(palette), OPAQUE)
+    visible, opaque, clear = (
+        np.flatnonzero(m) for m in (alphas > 0, alphas == OPAQUE, alphas == 0)
+    )
+
+    if translucent_may_vanish:
+        visible = np.arange(len(palette))
+
+    def repaint(at: slice) -> None:
+        batch, found = pixels[at], indices[at]
+        if batch.shape[1] == 3:
+            found[:] = _nearest(batch, centers, space)
+            return
+        alpha = batch[:, 3]
+        found[:] = clear[0] if len(clear) else 0
+        for group, allowed in (
+            (alpha == OPAQUE, opaque),
+            ((alpha > 0) & (alpha < OPAQUE), visible),
+        ):
+            if len(rows := np.flatnonzero(group)):
+                allowed = allowed if len(allowed) else np.arange(len(palette))
+                found[rows] = allowed[_nearest(batch.take(rows, axis=0), centers[allowed], space)]
+
+    for_each(repaint, spans(len(pixels), BATCH_PIXELS))
+    return indices
+
+
+def exact_indices(pixels: Array, palette: Array) -> Array:
+    """Indices into a palette that holds each visible colour once, then any transparent entry."""
+    return _looked_up(pixels, palette, palette, np.arange(len(palette)))
+
+
+def model_indices(
+    pixels: Array, palette: Array, histogram: Histogram | None, label: Callable[[Array], Array]
+) -> Array:
+    """Indices by any rule, which is asked once for each distinct colour."""
+    colors = (histogram or exact_histogram(pixels)).colors
+    labels = label(colors)
+    palette[labels[colors[:, 3] == OPAQUE], 3:] = OPAQUE
+    return _looked_up(pixels, palette, colors, labels)
+
+
+def _looked_up(pixels: Array, palette: Array, colors: Array, labels: Array) -> Array:
+    indices = _new_indices(pixels, palette)
+    table = table_of(colors)
+    by_bin = np.append(len(palette) - 1, labels).astype(indices.dtype)
+    for_each(
+        lambda at: look_up_colors(pixels[at], table, by_bin, indices[at]),
+        spans(len(pixels), 4 * BATCH_PIXELS),
+    )
+    return indices
+
+
+def tally(pixels: Array, palette: Array, indices: Array) -> tuple[Array, float]:
+    """How many pixels use each colour, and the mean squared error of a channel."""
+
+    def tally_batch(at: slice) -> tuple[Array, int]:
+        counts = np.zeros(len(palette), np.int64)
+        return counts, tally_indices(pixels[at], palette, indices[at], counts)
+
+    counts, errors = zip(*ordered_map(tally_batch, spans(len(pixels), 1 << 20)), strict=True)
+    return np.sum(counts, axis=0), sum(errors) / (3 * len(pixels))
+
+
+def _nearest(pixels: Array, centers: Array, space: ColorSpace) -> Array:
+    if len(centers) <= FEW_COLORS and space.curve is None:
+        return nearest_centers(space.points(pixels), centers)
+    grouped = np.empty_like(pixels)
+    places = np.empty(len(pixels), np.int64)
+    count = sort_by_cell(pixels, SPREAD_BITS, np.zeros(8**CELL_BITS, np.uint32), places, grouped)
+    return nearest_centers(space.points(grouped[:count]), centers).take(places)
+
+
+def _new_indices(pixels: Array, palette: Array) -> Array:
+    return np.empty(len(pixels), np.uint8 if len(palette) <= 256 else np.uint16)

@@ -1,0 +1,1 @@
+"""`segment`: clusters of colour, superpixels and regions."""

@@ -1,0 +1,1 @@
+"""The loops of `compress`: texture, dithering and the search for cheap indices."""

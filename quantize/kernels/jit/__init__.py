@@ -1,0 +1,1 @@
+"""Compiling, caching and loading kernels. Only this package imports numba and llvmlite."""

@@ -1,0 +1,1 @@
+"""What knows nothing of k-means: files, text, units, limits and phrases."""
