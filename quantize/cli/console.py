@@ -13,6 +13,7 @@ from unicodedata import east_asian_width
 
 import click
 
+from quantize.errors import OutputError
 from quantize.running.batch import Record
 
 if TYPE_CHECKING:
@@ -84,10 +85,15 @@ class Console:
             )
         self.lines("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
-    def result(self, text: str) -> None:
-        """Print on standard output, above any progress bar."""
-        with self._pause():
-            click.echo(text)
+    def result(self, content: str | bytes) -> None:
+        """Print a line or a file's bytes on standard output, above any progress bar."""
+        try:
+            with self._pause():
+                click.echo(content, nl=isinstance(content, str))
+        except BrokenPipeError:
+            raise  # The reader has seen enough, as `head` does.
+        except OSError as error:
+            raise OutputError(f"cannot write to standard output: {error.strerror}") from error
 
     def record(self, record: Record) -> None:
         """Print a record as JSON if asked to, and name a failure in any case."""

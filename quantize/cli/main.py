@@ -1,8 +1,10 @@
 """The `quantize` command."""
 
 import gc
+import io
 import logging
 import os
+import sys
 import warnings
 from typing import Any
 
@@ -73,7 +75,25 @@ def run() -> None:
     logging.getLogger().addHandler(logging.NullHandler())
     logging.getLogger("quantize").addHandler(NoteHandler())
     logging.getLogger("quantize").setLevel(logging.INFO)
+    _prepare_standard_output()
     try:
         main(prog_name="quantize")
+    except OSError as error:  # Even the help may not fit on the disk.
+        sys.exit(f"Error: {describe_failure(error)}")
     finally:
+        # Every line was flushed as it was printed. What failed then must not fail again at exit.
+        sys.stdout = None
         gc.freeze()  # Spares a last collection at exit.
+
+
+def _prepare_standard_output() -> None:
+    """Make it write all or raise, and escape the letters that its encoding lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Under `python -u` there is no buffer, and only a buffer notices a short write.
+        sys.stdout = open(  # noqa: SIM115
+            sys.stdout.fileno(),
+            "w",
+            encoding=sys.stdout.encoding,
+            errors="backslashreplace",
+            closefd=False,
+        )

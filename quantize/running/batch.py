@@ -31,9 +31,15 @@ def run_batch(job: Job, targets: Iterable[Target], existing: Existing) -> Iterat
     """One record for each target, in order."""
     # Existing outputs are looked at here: a task that is run again must not mind its own.
     prepared = (_prepared(job, existing, target) for target in targets)
-    return ordered_map(
-        partial(_attempt, job, remote_map.get() and Path.cwd()), prepared, portable=True
-    )
+    attempt = partial(_attempt, job, remote_map.get() and Path.cwd())
+    return ordered_map(attempt, prepared, portable=True, if_fatal=failure)
+
+
+def failure(target: Target | Record, error: Exception) -> Record:
+    """The record of an input that could not be done."""
+    if isinstance(target, dict):
+        return target
+    return {"input": str(target.source), "status": "failed", "error": describe_failure(error)}
 
 
 def describe_failure(error: Exception) -> str:
@@ -55,7 +61,7 @@ def _prepared(job: Job, existing: Existing, target: Target) -> Target | Record:
         outputs = job.outputs(target)
         present = existing.to_keep(chain.from_iterable(outputs))
     except (QuantizeError, OSError) as error:
-        return _failure(target, error)
+        return failure(target, error)
     if present and all(present.intersection(names) for names in outputs):
         return {"input": str(target.source), "status": "skipped"}
     return replace(target, present=present)
@@ -69,14 +75,10 @@ def _attempt(job: Job, folder: Path | None, target: Target | Record) -> Record:
         found = job(target.seen_from(folder) if folder else target)
         record = {"input": str(target.source), "status": "done", **found}
     except Exception as error:
-        record = _failure(target, error)
+        record = failure(target, error)
     if folder and not target.stem.is_absolute():
         return _without(os.path.join(folder, ""), record) | {"input": record["input"]}  # noqa: PTH118
     return record
-
-
-def _failure(target: Target, error: Exception) -> Record:
-    return {"input": str(target.source), "status": "failed", "error": describe_failure(error)}
 
 
 def _without(prefix: str, value: Any) -> Any:

@@ -60,15 +60,19 @@ def using_jobs(jobs: int | None) -> Iterator[None]:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], portable: bool = False
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    portable: bool = False,
+    if_fatal: Callable[[Item, Exception], Result] | None = None,
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item in order, with a bounded number in flight.
 
     `portable` work can be pickled and names files by absolute paths. It goes to the cluster, if
-    one is in use.
+    one is in use. There, `if_fatal` gives the result for an item that ends every worker that
+    tries it; without it, such an item raises.
     """
     if portable and (remote := remote_map.get()):
-        return remote(function, items)
+        return remote(function, items, if_fatal)
     rest = iter(items)
     first = list(islice(rest, 2))
     if len(first) < 2:

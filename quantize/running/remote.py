@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
@@ -109,11 +110,33 @@ def _require_visible(client: Any, path: Path, name: Path) -> None:
             )
 
 
-def _map_on(client: Any, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+def _map_on(
+    client: Any,
+    function: Callable[[Any], Any],
+    items: Iterable[Any],
+    if_fatal: Callable[[Any, Exception], Any] | None,
+) -> Iterator[Any]:
+    from distributed import KilledWorker, wait
+
     work = pickle.dumps(function)
+
+    def submit(chunk: list[Any]) -> Any:
+        return client.submit(_run_chunk, __version__, work, pickle.dumps(chunk), pure=False)
+
+    def run_alone(item: Any) -> Any:
+        try:
+            return _result_of(submit([item]))[0][0]
+        except KilledWorker as error:
+            fault = ClusterError(
+                "an input ended every worker that tried it; it may need more memory"
+            )
+            if if_fatal is None:
+                raise fault from error
+            return if_fatal(item, fault)
+
     rest = iter(items)
     size = 1
-    pending: deque[Any] = deque()
+    pending: deque[tuple[list[Any], Any]] = deque()
     room = counted_at = 0.0
     try:
         while True:
@@ -121,33 +144,29 @@ def _map_on(client: Any, function: Callable[[Any], Any], items: Iterable[Any]) -
                 room = TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))
                 counted_at = time.monotonic()
             while len(pending) < room and (chunk := list(islice(rest, size))):
-                pending.append(
-                    client.submit(_run_chunk, __version__, work, pickle.dumps(chunk), pure=False)
-                )
+                pending.append((chunk, submit(chunk)))
             if not pending:
                 return
-            results, seconds = _result_of(pending.popleft())
-            size = max(
-                1,
-                min(round(len(results) * TASK_SECONDS / max(seconds, 1e-6)), 2 * size, MOST_ITEMS),
-            )
+            chunk, future = pending.popleft()
+            try:
+                results, seconds = _result_of(future)
+            except KilledWorker:
+                # Dask blames every task that a dying worker held. Alone, only the culprit fails.
+                with client.as_current():
+                    wait([other for _, other in pending])
+                yield from map(run_alone, chunk)
+                continue
+            fitting = round(len(results) * TASK_SECONDS / max(seconds, 1e-6))
+            size = max(1, min(fitting, 2 * size, MOST_ITEMS))
             yield from results
     finally:
         if pending and client.status == "running":
-            client.cancel(list(pending))
+            client.cancel([future for _, future in pending])
 
 
 def _result_of(future: Any) -> tuple[list[Any], float]:
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker
-
     try:
         return future.result()
-    except KilledWorker as error:
-        raise ClusterError(
-            "one input ended every worker that tried it; they may need more memory"
-        ) from error
     except CancelledError as error:
         raise ClusterError("the connection to the scheduler was lost") from error
 
