@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from quantize.image.palettes.files import Palette
     from quantize.image.segmenting.result import Segmentation
     from quantize.image.segmenting.segment import segment
-    from quantize.raster.accuracy import assess
-    from quantize.raster.assessment import Assessment
-    from quantize.raster.change import Change, detect_change
-    from quantize.raster.classification import classify
-    from quantize.raster.mapping import Classification
-    from quantize.raster.tiles import classify_tiles
+    from quantize.raster.assessing.assess import assess
+    from quantize.raster.assessing.result import Assessment
+    from quantize.raster.changes.detect import Change, detect_change
+    from quantize.raster.classifying.classify import classify
+    from quantize.raster.classifying.mapping import Classification
+    from quantize.raster.classifying.tiles import classify_tiles
     from quantize.table.clustering import cluster_table
     from quantize.table.result import TableClustering
 
@@ -65,9 +65,9 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Assessment": "raster.assessment",
-    "Change": "raster.change",
-    "Classification": "raster.mapping",
+    "Assessment": "raster.assessing.result",
+    "Change": "raster.changes.detect",
+    "Classification": "raster.classifying.mapping",
     "Clustering": "cluster.result",
     "Comparison": "image.comparing.compare",
     "Compressed": "image.compressing.pack",
@@ -78,14 +78,14 @@ _MODULES = {
     "Segmentation": "image.segmenting.result",
     "Sweep": "cluster.selection.sweep",
     "TableClustering": "table.result",
-    "assess": "raster.accuracy",
-    "classify": "raster.classification",
-    "classify_tiles": "raster.tiles",
+    "assess": "raster.assessing.assess",
+    "classify": "raster.classifying.classify",
+    "classify_tiles": "raster.classifying.tiles",
     "cluster_table": "table.clustering",
     "compare": "image.comparing.compare",
     "compress": "image.compressing.compress",
     "compress_files": "image.jobs.batches",
-    "detect_change": "raster.change",
+    "detect_change": "raster.changes.detect",
     "extract_palette": "image.palettes.extract",
     "kmeans": "cluster.fit",
     "segment": "image.segmenting.segment",

@@ -42,7 +42,7 @@ def assess(
     Example:
       quantize assess map.tif fields.geojson --field class
     """
-    from quantize.raster.accuracy import assess as assess_map
+    from quantize.raster.assessing.assess import assess as assess_map
 
     protect(class_map, reference)
     Existing(overwrite).is_done([output])

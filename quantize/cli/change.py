@@ -59,7 +59,7 @@ def change(
       quantize change 2020.tif 2024.tif -o change.tif --preview -k 6
       quantize change before/ after/ --method log-ratio
     """
-    from quantize.raster.change import detect_change
+    from quantize.raster.changes.detect import detect_change
 
     path = scene_options.map_path(output, [], "change")
     endings = {

@@ -81,7 +81,7 @@ def classify(
       quantize classify LC09_L2SP/ -k 4..12 -o map.tif --save-model model.json
       quantize classify tiles/ --tiles -k 8 -o maps/
     """
-    from quantize.raster.classification import classify as classify_scene
+    from quantize.raster.classifying.classify import classify as classify_scene
     from quantize.running.remote import using_cluster
 
     given = options.given(given)
@@ -138,7 +138,7 @@ def _classify_tiles(
     existing: Existing,
     given: dict[str, Any],
 ) -> None:
-    from quantize.raster.tiles import TileRun
+    from quantize.raster.classifying.tiles import TileRun
 
     if not output:
         raise OptionError("--tiles needs a folder for the maps; name it with -o")

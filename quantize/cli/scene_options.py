@@ -12,7 +12,7 @@ from quantize.support.limits import WINDOW_SIDES
 from quantize.support.text import shared_start
 
 if TYPE_CHECKING:
-    from quantize.raster.class_map import ClassMap
+    from quantize.raster.maps.class_map import ClassMap
 
 POLYGONS, PREVIEW = ".geojson", "-preview.png"
 

@@ -69,7 +69,7 @@ def _packed(colors: Array) -> Array:
 
 
 def _sample() -> Array:
-    from quantize.raster.gdal import open_raster
+    from quantize.raster.io.gdal import open_raster
 
     # A wheel holds the sample beside this file; a checkout holds it in images/.
     here = Path(__file__).resolve()

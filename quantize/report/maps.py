@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from quantize.raster.assessment import Assessment
-from quantize.raster.change import Change
-from quantize.raster.class_map import ClassMap
-from quantize.raster.mapping import Classification
+from quantize.raster.assessing.result import Assessment
+from quantize.raster.changes.detect import Change
+from quantize.raster.classifying.mapping import Classification
+from quantize.raster.maps.class_map import ClassMap
 from quantize.report.charts import MOST_IN_LEGEND, picture_grid, sweep_figure
 from quantize.report.page import Report, Swatch
 from quantize.report.words import Words

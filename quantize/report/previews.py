@@ -8,7 +8,7 @@ from PIL import Image
 from quantize._typing import Array
 from quantize.image.comparing.sheet import Panel, draw_sheet, preview
 from quantize.image.picture import Picture
-from quantize.raster.class_map import ClassMap
+from quantize.raster.maps.class_map import ClassMap
 from quantize.support.units import format_area
 
 MOST_LEGEND_LINES = 40

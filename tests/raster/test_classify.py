@@ -12,7 +12,7 @@ from rasterio.transform import from_origin
 from skimage.measure import label
 
 from quantize import InputError, OptionError, classify
-from quantize.raster import training
+from quantize.raster.classifying import training
 from tests.raster.conftest import UTM
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -307,7 +307,7 @@ def test_a_cut_off_file_is_refused_when_it_is_decoded_whole(write, side, options
 def test_a_streamed_scene_gives_the_map_of_a_held_one(write, fields, monkeypatch):
     path = write("scene.tif", np.where(np.eye(120, 150), 0, fields), nodata=0)
     held = classify(path, 3, smooth=1, window=50)
-    monkeypatch.setattr("quantize.raster.scene.HELD_BYTES", 0)
+    monkeypatch.setattr("quantize.raster.scenes.scene.HELD_BYTES", 0)
     streamed = classify(path, 3, smooth=1, window=50)
     assert (held.labels == streamed.labels).all()
     assert held.removed == streamed.removed

@@ -1,0 +1,1 @@
+"""Score a map against reference data."""

@@ -1,0 +1,93 @@
+"""What turned into what: both dates classified by one model."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.fit import kmeans
+from quantize.cluster.points import member_means
+from quantize.cluster.result import Model
+from quantize.errors import InputError, require_whole
+from quantize.raster.changes.differences import FITTED_PIXELS, Difference
+from quantize.raster.changes.matching import matched_scaling
+from quantize.raster.changes.pair import Pair
+from quantize.raster.geometry.areas import Areas
+from quantize.raster.geometry.grid import Window
+from quantize.raster.pixels.features import Features
+from quantize.raster.pixels.sampling import thinned
+from quantize.raster.scenes.halos import Tiling
+from quantize.running.parallel import ordered_map
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike
+
+
+@dataclass(frozen=True, eq=False)
+class FromTo:
+    """Rows are the classes before and columns those after, from dark to bright."""
+
+    pixels: Array
+    hectares: Array | None
+    means: Array  # (classes, bands) at the first date
+
+    def rows(self) -> list[list[object]]:
+        """With headings; in hectares, or in pixels if those are not known."""
+        unit, values = (
+            ("pixels", self.pixels)
+            if self.hectares is None
+            else ("hectares", self.hectares.round(4))
+        )
+        numbers = range(1, len(values) + 1)
+        body: list[list[object]] = [
+            [f"from {n}", *row] for n, row in zip(numbers, values.tolist(), strict=True)
+        ]
+        return [[unit, *(f"to {number}" for number in numbers)], *body]
+
+    def save(self, path: PathLike) -> None:
+        write_csv(path, self.rows())
+
+
+def from_to_table(
+    pair: Pair, values: Array, k: int, seed: int, difference: Difference, threshold: float
+) -> FromTo:
+    """The second date is first matched to the first, so that haze or gain moves no pixel.
+
+    A pixel that the change map calls unchanged keeps its class, though noise may tip it over.
+    """
+    count = len(pair.dates[0].bands)
+    k = require_whole("k", k, 2, 255)
+    if len(pair.bands) != 2 * count:
+        raise InputError("one model needs the same bands at both dates; choose them with --bands")
+    scaling = matched_scaling(thinned(values, FITTED_PIXELS))
+    result = kmeans(np.vstack(np.hsplit(scaling.apply(values), 2)).astype(np.float32), k, seed=seed)
+    k, areas = len(result.centers), Areas.of(pair.grid)
+    tiling = Tiling(pair, difference.halo)
+    work = partial(
+        _count_pairs, tiling, Features(pair, scaling), result.model, difference, threshold, areas
+    )
+    totals = sum(ordered_map(work, tiling.windows, portable=True), np.zeros(1))
+    pixels, hectares = totals[:, 1:].reshape(2, k, k)
+    means = member_means(values[:, :count], None, result.labels[: len(values)], k)
+    return FromTo(pixels.astype(np.int64), hectares if areas else None, means)
+
+
+def _count_pairs(
+    tiling: Tiling,
+    features: Features,
+    model: Model,
+    difference: Difference,
+    threshold: float,
+    areas: Areas | None,
+    window: Window,
+) -> Array:
+    (piece, own) = tiling.read(window)
+    k = len(model.centers)
+    changed = difference(piece)[0][own].ravel() > threshold
+    piece = piece.part(own)
+    before, after = (
+        model.label(d.reshape(len(d), -1).T, np.float32) for d in np.split(features(piece), 2)
+    )
+    pairs = (before * k + np.where(changed, after, before) + 1) * piece.valid.ravel()
+    pixels = np.bincount(pairs, minlength=k * k + 1)
+    return np.array([pixels, areas.by_label(window, pairs, pixels) if areas else pixels])

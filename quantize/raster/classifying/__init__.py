@@ -1,0 +1,1 @@
+"""Fit classes to scenes, and map them."""

@@ -1,0 +1,1 @@
+"""Where pixels and shapes lie on the Earth, and how large they are."""

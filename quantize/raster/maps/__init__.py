@@ -1,0 +1,1 @@
+"""Maps of classes: their legends, their statistics and their files."""

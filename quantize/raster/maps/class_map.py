@@ -1,0 +1,135 @@
+"""A map of classes, in memory or on disk."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from quantize._typing import Array
+from quantize.errors import InputError
+from quantize.raster.geometry.areas import Areas
+from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.io.gdal import environment
+from quantize.raster.maps.geotiff import TILE, write_map
+from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.quicklook import Glimpse, thumbnail_step
+from quantize.raster.scenes.scene import Scene
+from quantize.running.parallel import spans
+from quantize.support.csv_text import write_csv
+from quantize.support.files import PathLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassMap:
+    """Classes count from 1, and 0 is nodata."""
+
+    grid: Grid
+    legend: Legend
+    store: Array | Path
+    pixels: Array  # of each class
+    hectares: Array | None  # None if the grid does not say how large its pixels are
+    notes: tuple[str, ...] = ()
+    glimpses: tuple[Glimpse, ...] = ()  # of the scenes that it was made from
+
+    @property
+    def labels(self) -> Array:
+        """The whole map as an array."""
+        return (
+            self.store
+            if isinstance(self.store, np.ndarray)
+            else np.concatenate(list(self.strips()))
+        )
+
+    def strips(self) -> Iterator[Array]:
+        with environment(), closing(Scene.of_classes(self.store)) as scene:
+            for rows in spans(self.grid.height, TILE):
+                yield scene.read(Window(rows, self.grid.whole.columns)).raw[0]
+
+    def save(self, path: PathLike) -> None:
+        """Write a GeoTIFF."""
+        with environment():
+            write_map(path, self.grid, self.strips(), self.legend)
+
+    def save_polygons(self, path: PathLike) -> None:
+        """Write each connected region as a GeoJSON polygon."""
+        from quantize.raster.maps.polygons import write_polygons
+
+        write_polygons(path, self)
+
+    def thumbnail(self) -> Array:
+        """The map in its colours, as RGBA of at most 800 pixels a side."""
+        step, top, rows = thumbnail_step(self.grid), 0, []
+        for strip in self.strips():
+            rows.append(strip[-top % step :: step, ::step].copy())
+            top += len(strip)
+        return self.legend.rgba[np.concatenate(rows)]
+
+    def classes(self) -> list[dict[str, Any]]:
+        """A row of the class table for each class."""
+        total = max(1, int(self.pixels.sum()))
+        return [
+            {
+                "class": at + 1,
+                "name": name,
+                "color": self.legend.colors[at],
+                "pixels": int(self.pixels[at]),
+                "share": round(float(self.pixels[at] / total), 6),
+                "hectares": None if self.hectares is None else float(f"{self.hectares[at]:.10g}"),
+            }
+            for at, name in enumerate(self.legend.names)
+        ]
+
+    def save_table(self, path: PathLike) -> None:
+        """Write the class table as CSV."""
+        rows = self.classes()
+        write_csv(path, [list(rows[0]), *(list(row.values()) for row in rows)])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.pixels)} classes, {self.grid}>"
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        Image.fromarray(self.thumbnail()).save(buffer, "PNG")
+        return buffer.getvalue()
+
+
+def stored(
+    output: PathLike | None, grid: Grid, strips: Iterable[Array], legend: Legend
+) -> Array | Path:
+    """Stream the strips to a file, or gather them if there is none."""
+    if output is None:
+        return np.concatenate(list(strips))
+    write_map(output, grid, strips, legend)
+    return Path(output).absolute()
+
+
+def counted_map(path: Path, legend: Legend) -> ClassMap:
+    """A map that is already on disk."""
+    with environment(), closing(Scene.of_classes(path)) as scene:
+        areas = Areas.of(scene.grid)
+        size = len(legend.names) + 1
+        pixels = np.zeros(size, np.int64)
+        hectares = np.zeros(size)
+        for window in scene.windows():
+            labels = scene.read(window).raw[0]
+            counts = np.bincount(labels.ravel(), minlength=size)
+            if len(counts) > size:
+                raise InputError(f"{path} has more classes than the model; it is from another run")
+            pixels += counts
+            hectares += areas.by_label(window, labels, counts) if areas else 0
+    return ClassMap(scene.grid, legend, path, pixels[1:], hectares[1:] if areas else None)
+
+
+def joined(windows: Iterable[Window], parts: Iterable[Array], width: int) -> Iterator[Array]:
+    """Strips of whole rows from the parts of windows in reading order."""
+    row = []
+    for part, window in zip(parts, windows, strict=True):
+        row.append(part)
+        if window.columns.stop == width:
+            yield np.concatenate(row, axis=-1)
+            row = []

@@ -1,0 +1,160 @@
+"""Write a tiled, compressed GeoTIFF with overviews from strips of rows, atomically."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import rasterio
+from rasterio.enums import Resampling
+from rasterio.errors import RasterioError
+
+from quantize._typing import Array
+from quantize.errors import OptionError, OutputError
+from quantize.raster.geometry.grid import Grid
+from quantize.raster.io.gdal import OWN_TAG, gdal_threads, quietly
+from quantize.raster.maps.legend import Legend
+from quantize.support.files import PathLike, replacing, write_bytes
+
+NAMES_TAG = "CLASS_NAMES"
+TILE = 256
+# Higher levels take several times as long to save a few per cent.
+DEFLATE_LEVEL = 1
+
+
+def require_tiff(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".tif", ".tiff"):
+        raise OptionError(f"{Path(path).name} is written as GeoTIFF, so it must end in .tif")
+
+
+def name_tags(legend: Legend) -> dict[str, str]:
+    return {NAMES_TAG: json.dumps(legend.names)} if legend.is_named else {}
+
+
+def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legend) -> None:
+    """Classes from 1 with a colour table, and 0 for nodata."""
+    colors = dict(enumerate(map(tuple, legend.rgba.tolist())))
+    tags = name_tags(legend)
+    planes = (strip[None] for strip in strips)
+    write_planes(path, grid, planes, ["class"], legend.of_cluster.dtype, 0, colors, tags)
+    if legend.is_named:
+        write_bytes(f"{path}.aux.xml", _category_names(legend))
+
+
+def write_planes(
+    path: PathLike,
+    grid: Grid,
+    strips: Iterable[Array],
+    names: Iterable[str],
+    dtype: Any,
+    nodata: float,
+    colors: dict[int, Any] | None = None,
+    tags: dict[str, str] | None = None,
+) -> None:
+    """Strips are (bands, rows, width), from the top down."""
+    require_tiff(path)
+    names = tuple(names)
+    layout = {
+        "tiled": True,
+        "blockxsize": TILE,
+        "blockysize": TILE,
+        "bigtiff": "if_safer",
+        "interleave": "band",
+    }
+    packing = {"compress": "deflate", "zlevel": DEFLATE_LEVEL, "num_threads": gdal_threads()}
+    size = {
+        "height": grid.height,
+        "width": grid.width,
+        "count": len(names),
+        "dtype": np.dtype(dtype).name,
+    }
+    photometric = "palette" if colors else "minisblack"
+    with replacing(path) as scratch:
+        try:
+            with quietly():
+                dataset = rasterio.open(
+                    scratch,
+                    "w",
+                    "GTiff",
+                    nodata=nodata,
+                    photometric=photometric,
+                    **size,
+                    **layout,
+                    **packing,
+                    **_placing(grid),
+                )
+            with dataset:
+                dataset.descriptions = names
+                dataset.update_tags(**{OWN_TAG: "1", **(tags or {})})
+                if colors:
+                    dataset.write_colormap(1, colors)
+                top = 0
+                for strip in _in_whole_tiles(strips):
+                    dataset.write(strip, window=((top, top + strip.shape[1]), (0, grid.width)))
+                    top += strip.shape[1]
+                levels = max(1, ((max(grid.height, grid.width) - 1) // TILE).bit_length())
+                # Viewers do without the largest overview of a large map, which costs the most.
+                factors = [2 << level for level in range(levels > 3, levels)]
+                dataset.build_overviews(factors, Resampling.nearest)
+            _check_complete(scratch)
+        except RasterioError as error:
+            raise OutputError(f"cannot write {path}: {error.__cause__ or error}") from error
+    for ending in (".aux.xml", ".ovr"):  # They describe the file that has been replaced.
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _placing(grid: Grid) -> dict[str, Any]:
+    placing = {"rpcs": grid.rpcs} if grid.rpcs else {}
+    if grid.has_transform:
+        return {**placing, "crs": grid.crs, "transform": grid.transform}
+    return (
+        {**placing, "gcps": grid.gcps[0], "crs": grid.gcps[1] or rasterio.crs.CRS()}
+        if grid.gcps
+        else placing
+    )
+
+
+def _in_whole_tiles(strips: Iterable[Array]) -> Iterator[Array]:
+    """A tile that is written in parts would be compressed and stored again for each."""
+    held: list[Array] = []
+    for strip in strips:
+        held.append(strip)
+        if whole := sum(part.shape[1] for part in held) // TILE * TILE:
+            rows = np.concatenate(held, axis=1) if len(held) > 1 else strip
+            yield rows[:, :whole]
+            held = [rows[:, whole:]] if whole < rows.shape[1] else []
+    if held:
+        yield np.concatenate(held, axis=1)
+
+
+def _check_complete(path: Path) -> None:
+    """GDAL only logs a write that fails while it closes a file."""
+    with quietly():
+        dataset = rasterio.open(path)
+    with dataset:
+        size = path.stat().st_size
+        levels = dataset.overviews(1)
+        for level, factor in [(None, 1), *enumerate(levels)]:
+            last = "_".join(str((-(-side // factor) - 1) // TILE) for side in dataset.shape[::-1])
+            place = [
+                dataset.get_tag_item(f"BLOCK_{part}_{last}", "TIFF", dataset.count, level)
+                for part in ("OFFSET", "SIZE")
+            ]
+            if not all(place) or sum(map(int, place)) > size or not levels:
+                raise RasterioError("the file came out incomplete; the disk may be full")
+
+
+def _category_names(legend: Legend) -> bytes:
+    """GeoTIFF has no place for them, so GDAL and QGIS look in a file beside it."""
+    root = ElementTree.Element("PAMDataset")
+    band = ElementTree.SubElement(root, "PAMRasterBand", band="1")
+    add_category_names(band, legend)
+    return ElementTree.tostring(root, "utf-8")
+
+
+def add_category_names(band: ElementTree.Element, legend: Legend) -> None:
+    categories = ElementTree.SubElement(band, "CategoryNames")
+    for name in ("", *legend.names):
+        ElementTree.SubElement(categories, "Category").text = name

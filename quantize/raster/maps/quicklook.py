@@ -1,0 +1,74 @@
+"""A small picture of a scene, gathered as its windows pass by."""
+
+import math
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.pixels.sampling import thinned
+from quantize.raster.scenes.block import Piece
+from quantize.raster.scenes.scene import Scene
+
+THUMBNAIL_SIDE = 800
+STRETCH_PERCENTILES, STRETCH_PIXELS = (2, 98), 50_000
+
+
+class Glimpse:
+    def __init__(self, scene: Scene) -> None:
+        self._step = thumbnail_step(scene.grid)
+        self._is_plain = not scene.grid.is_georeferenced and scene.bands[0].dtype == np.uint8
+        self._shape = self._shrunk(scene.grid.whole).shape
+        self._parts: list[tuple[Window, Array]] = []
+
+    def add(self, window: Window, planes: Array) -> None:
+        """`planes` come from `glimpse_of`."""
+        if planes.size:
+            self._parts.append((self._shrunk(window), planes))
+
+    def picture(self) -> Array:
+        """RGBA bytes. All but plain pictures are stretched for contrast."""
+        planes = np.full((3, *self._shape), np.nan, np.float32)
+        for window, part in self._parts:
+            planes[:, *window] = part
+        valid = ~np.isnan(planes[0])
+        low, high = np.zeros(3), np.full(3, 255.0)
+        if valid.any() and not self._is_plain:
+            places = np.flatnonzero(valid)
+            some = planes.reshape(3, -1)[:, thinned(places, STRETCH_PIXELS)]
+            low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
+        picture = np.empty((*valid.shape, 4), np.uint8)
+        for band, (dark, light) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
+            shades = np.fmin(np.fmax(planes[band], dark), light) - dark
+            picture[..., band] = shades / max(light - dark, 1e-30) * 255 + 0.5
+        picture[..., 3] = valid * np.uint8(255)
+        return picture
+
+    def _shrunk(self, window: Window) -> Window:
+        ends = ([math.ceil(end / self._step) for end in side] for side in window.ranges())
+        return Window(*(slice(*side) for side in ends))
+
+
+def glimpse_of(scene: Scene, window: Window, piece: Piece) -> Array:
+    """A window's part of the picture, in the shown bands; NaN for nodata."""
+    step = thumbnail_step(scene.grid)
+    shown = tuple(slice(-side.start % step, None, step) for side in window)
+    planes = piece.raw[:, *shown][shown_bands(scene)].astype(np.float32)
+    planes[:, ~piece.valid[shown]] = np.nan
+    return planes
+
+
+def thumbnail_step(grid: Grid) -> int:
+    return math.ceil(max(grid.height, grid.width) / THUMBNAIL_SIDE)
+
+
+def shown_bands(scene: Scene) -> list[int]:
+    """Red, green and blue where the names say which they are; otherwise the third to the first."""
+    names = [name.casefold() for name in scene.names]
+    # Landsat 8 and Sentinel-2 have a coastal band before blue.
+    has_coastal = "b1" not in names or not {"b10", "b11", "b8a"}.isdisjoint(names)
+    numbered = ["b4", "b3", "b2"] if has_coastal else ["b3", "b2", "b1"]
+    for wanted in (["red", "green", "blue"], numbered):
+        if set(wanted) <= set(names):
+            return [names.index(name) for name in wanted]
+    return [0, 0, 0] if len(names) < 3 else [0, 1, 2] if len(names) == 3 else [2, 1, 0]

@@ -1,0 +1,1 @@
+"""Pixels as points to cluster: a sample of them, and their features."""

@@ -1,0 +1,84 @@
+"""xarray's DataArray as a scene, and a class map as one."""
+
+from typing import Any
+
+import numpy as np
+from affine import Affine
+from rasterio.crs import CRS
+
+from quantize.errors import InputError
+from quantize.raster.geometry.grid import Grid
+from quantize.raster.maps.class_map import ClassMap
+from quantize.raster.scenes.bands import Band, Source
+from quantize.raster.scenes.products import band_name, is_quality_flag
+
+PLANES = [("y", "x"), ("lat", "lon"), ("latitude", "longitude")]
+
+
+def is_labelled(scene: object) -> bool:
+    return hasattr(scene, "dims") and hasattr(scene, "coords")
+
+
+def labelled_bands(array: Any) -> list[Band]:
+    """With the nodata, scale and CRS that rioxarray and netCDF record. A lazy array stays lazy."""
+    down, across = _plane(array)
+    others = [name for name in array.dims if name not in (down, across)]
+    if sum(array.sizes[name] > 1 for name in others) > 1 or array.dtype.kind not in "biuf":
+        raise InputError(f"a scene has numbers by band, y and x, not {array.dtype} by {array.dims}")
+    data = array.transpose(*others, down, across).data.reshape(
+        -1, array.sizes[down], array.sizes[across]
+    )
+    source = Source(data, _grid(array, down, across), getattr(data, "chunksize", (0, 256, 256))[1:])
+    notes = array.attrs
+    labels = next((array[name].values for name in others if array.sizes[name] > 1), [None])
+    names = [
+        band_name(str(label)) or str(label) if isinstance(label, str) else "" for label in labels
+    ]
+    dtype = np.result_type(array.dtype, np.uint8 if array.dtype.kind != "f" else np.float32)
+    stored = (
+        notes.get("_FillValue", notes.get("nodata")),
+        notes.get("scale_factor", 1),
+        notes.get("add_offset", 0),
+    )
+    return [
+        Band(source, n, name, dtype, *stored, is_flag=is_quality_flag(name))
+        for n, name in enumerate(names, 1)
+    ]
+
+
+def as_labelled(class_map: ClassMap, like: Any) -> Any:
+    """The map with the coordinates of the scene, and its class table among its attributes."""
+    plane = _plane(like)
+    coords = {
+        name: values for name, values in like.coords.items() if set(values.dims) <= set(plane)
+    }
+    notes = {"nodata": 0, "classes": class_map.classes(), "notes": list(class_map.notes)}
+    return type(like)(class_map.labels, coords, plane, name="class", attrs=notes)
+
+
+def _plane(array: Any) -> tuple[Any, ...]:
+    if array.ndim < 2:
+        raise InputError(f"a scene needs rows and columns, not only {array.dims}")
+    return next((names for names in PLANES if set(names) <= set(array.dims)), array.dims[-2:])
+
+
+def _grid(array: Any, down: str, across: str) -> Grid:
+    size = array.sizes[down], array.sizes[across]
+    wkt = next(
+        (c.attrs["crs_wkt"] for c in array.coords.values() if "crs_wkt" in c.attrs),
+        array.attrs.get("crs"),
+    )
+    has_axes = all(n in array.coords and array[n].dtype.kind in "iuf" for n in (down, across))
+    if min(size) < 2 or not has_axes:
+        return Grid(*size)
+    ys, xs = (array[name].values.astype(float) for name in (down, across))
+    height, width = ((values[-1] - values[0]) / (len(values) - 1) for values in (ys, xs))
+    if not all(
+        np.allclose(np.diff(values), step, 0.01) for values, step in ((ys, height), (xs, width))
+    ):
+        return Grid(*size)
+    return Grid(
+        *size,
+        CRS.from_user_input(wkt) if wkt else None,
+        Affine(width, 0, xs[0] - width / 2, 0, height, ys[0] - height / 2),
+    )

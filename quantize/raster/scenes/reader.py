@@ -1,0 +1,123 @@
+"""Read the bands of one source on any grid."""
+
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from rasterio.enums import Resampling
+from rasterio.vrt import WarpedVRT
+
+from quantize._typing import Array
+from quantize.errors import InputError
+from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.io.gdal import open_raster, quietly, reading
+from quantize.raster.scenes.bands import Band
+
+# Fill values near the limit of float32 often differ from their tag in the last digit.
+LARGEST_MEASUREMENT = 1e30
+
+
+def direct_offset(source: Grid, grid: Grid) -> tuple[int, int] | None:
+    """Where the grid starts in the source, if it can be read from there without resampling."""
+    offset = source.offset_of(grid)
+    if offset is None or min(offset) < 0:
+        return None
+    fits = offset[0] + grid.height <= source.height and offset[1] + grid.width <= source.width
+    return offset if fits else None
+
+
+class Reader:
+    """An open source, for one thread at a time. Resampled bands need a float buffer."""
+
+    def __init__(self, bands: list[Band], grid: Grid, are_classes: bool = False) -> None:
+        self._bands, self._source = bands, bands[0].source
+        self._offset = direct_offset(self._source.grid, grid)
+        self._opened: list[Any] = []
+        if isinstance(self._source.data, str):
+            self._opened.append(open_raster(self._source.data))
+        if self._offset is None:
+            self._opened.append(self._warped(grid, are_classes or self._source.colors is not None))
+
+    def read(self, window: Window, out: Array) -> list[Array | None]:
+        """Fill `out`, and return for each band where it holds data, or None for everywhere."""
+        shared = self._read_file(window, out) if self._opened else self._read_array(window, out)
+        masks = []
+        for band, values in zip(self._bands, out, strict=True):
+            tests = [] if shared is None else [shared]
+            if band.dtype.kind == "f" or self._offset is None:
+                tests.append(np.abs(values) < LARGEST_MEASUREMENT)
+            # For a palette picture, the user's value names an entry and not a shade.
+            for nodata in {band.nodata, band.also_nodata} if self._source.colors is None else ():
+                if nodata is not None and not np.isnan(nodata):
+                    tests.append(values != _as_stored(nodata, band.dtype))
+            masks.append(reduce(np.logical_and, tests) if tests else None)
+        return masks
+
+    def close(self) -> None:
+        while self._opened:
+            self._opened.pop().close()
+
+    def _read_array(self, window: Window, out: Array) -> Array | None:
+        rows, columns = (slice(*side) for side in window.ranges(*self._offset or ()))
+        part = self._source.data[:, rows, columns][[band.index - 1 for band in self._bands]]
+        out[:] = np.asarray(part)
+        return np.asarray(~np.ma.getmaskarray(part).any(axis=0)) if self._source.has_mask else None
+
+    def _read_file(self, window: Window, out: Array) -> Array | None:
+        source = self._source
+        dataset = self._opened[-1]
+        ranges = window.ranges(*self._offset or ())
+        indexes = [band.index for band in self._bands]
+        with reading(source.data):
+            if source.colors is not None:
+                entries = dataset.read(1, window=ranges)
+                shown = source.colors.take(np.nan_to_num(entries).astype(int), axis=0, mode="clip")
+                out[:] = shown.transpose(2, 0, 1)[np.subtract(indexes, 1)]
+                return (
+                    (shown[..., 3] > 0)
+                    & ~np.isnan(entries)
+                    & (entries != self._bands[0].also_nodata)
+                )
+            if len({band.dtype for band in self._bands}) == 1:
+                dataset.read(indexes, out, ranges)
+            else:
+                for index, plane in zip(indexes, out, strict=True):
+                    dataset.read(index, plane, ranges)
+            if source.alpha:
+                return dataset.read(source.alpha, window=ranges) > 0
+            is_masked = source.has_mask and self._offset is not None  # Warping applies the mask.
+            return dataset.read_masks(1, window=ranges) > 0 if is_masked else None
+
+    def _warped(self, grid: Grid, are_classes: bool) -> Any:
+        own = self._source.grid
+        if not (self._opened and own.has_transform and grid.has_transform):
+            raise InputError(f"the grids differ and cannot be matched: {own}, and {grid}")
+        window = own.overlap(grid)
+        # Finer pixels are averaged. Coarser ones are repeated, which invents no spectra.
+        is_finer = window and np.prod(window.shape) > 1.5 * grid.height * grid.width
+        crs = grid.crs or own.crs or "EPSG:3857"  # GDAL insists on one, though it does not matter.
+        first = self._bands[0]
+        nodata = first.also_nodata if first.nodata is None else first.nodata
+        with reading(self._source.data), quietly():
+            return WarpedVRT(
+                self._opened[0],
+                src_crs=own.crs or crs,
+                crs=crs,
+                transform=grid.transform,
+                height=grid.height,
+                width=grid.width,
+                resampling=Resampling.average
+                if is_finer and not are_classes
+                else Resampling.nearest,
+                tolerance=1e-6,
+                dtype=np.result_type(*(band.dtype for band in self._bands), np.float32).name,
+                nodata=np.nan,
+                **({} if nodata is None else {"src_nodata": nodata}),
+            )
+
+
+def _as_stored(nodata: float, dtype: np.dtype[Any]) -> Any:
+    """Comparing in the band's own type is quicker, and finds a float32 that was rounded."""
+    if dtype.kind == "f":
+        return dtype.type(np.clip(nodata, np.finfo(dtype).min, np.finfo(dtype).max))
+    return int(nodata) if float(nodata).is_integer() else nodata
