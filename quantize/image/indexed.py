@@ -6,7 +6,8 @@ from PIL import Image
 
 from quantize._typing import Array
 from quantize.errors import OptionError
-from quantize.image.encoding.encode import encode, pillow_image
+from quantize.image.encoding.encode import encode
+from quantize.image.encoding.pillow_formats import pillow_image
 from quantize.image.picture import Display, describe_size
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.formats import format_of
@@ -42,9 +43,9 @@ class IndexedImage:
         if frame is None and len(self.frames) > 1:
             raise OptionError(f"the picture has {len(self.frames)} frames; say which is wanted")
         profile = self.display.profile
-        palette = self.palette if profile.icc else profile.to_srgb(self.palette)
+        palette = self.palette if profile.is_icc else profile.to_srgb(self.palette)
         image = pillow_image(palette, self.frames[frame or 0])
-        if profile.icc:
+        if profile.is_icc:
             image.info["icc_profile"] = profile.icc
         return image
 

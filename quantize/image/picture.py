@@ -6,6 +6,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.image.color.profile import ColorProfile
+from quantize.image.metadata.credit import Credit, missing_credit, with_credit
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,20 @@ class Animation:
 
 @dataclass(frozen=True)
 class Tags:
-    """Camera, location and other notes. They are read only when they are to be kept."""
+    """The credit, and the camera's and other notes if they are to be kept."""
 
+    credit: Credit = ()
     exif: bytes = b""  # from its TIFF header on
     xmp: bytes = b""
-    texts: tuple[tuple[str, bytes], ...] = ()  # PNG's keywords, with UTF-8 text
+    texts: tuple[tuple[str, str], ...] = ()  # under PNG's keywords
+
+    def exif_and_xmp(self) -> tuple[bytes, bytes]:
+        """For a format without texts: the two blocks, with the credit in them."""
+        return with_credit(self.exif, self.xmp, self.credit)
+
+    def all_texts(self) -> tuple[tuple[str, str], ...]:
+        """The texts, and whatever credit is in neither them nor the two blocks."""
+        return self.texts + missing_credit(self.credit, self.texts, self.exif, self.xmp)
 
 
 @dataclass(frozen=True)

@@ -33,13 +33,18 @@ class ColorProfile:
     icc: bytes | None = None
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
 
+    @property
+    def is_icc(self) -> bool:
+        """Whether the ICC profile decides. Colour codes outrank it."""
+        return bool(self.icc) and b"cICP" not in dict(self.png_chunks)
+
     def to_srgb(self, colors: Array) -> Array:
         """RGB or RGBA bytes, of any shape, as a colour-managed viewer shows them."""
         chunks = dict(self.png_chunks)
         if not self.icc and (not chunks or (b"sRGB" in chunks and b"cICP" not in chunks)):
             return colors
         rgb = np.ascontiguousarray(colors[..., :3]).reshape(1, -1, 3)
-        if self.icc:
+        if self.icc and self.is_icc:
             shown = np.asarray(convert_through(Image.fromarray(rgb), self.icc))
         else:
             shown = _apply_png_chunks(rgb, chunks)

@@ -1,6 +1,7 @@
 """Write GIF a frame at a time, since Pillow's `save` renumbers colours and merges equal frames."""
 
 import struct
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,18 @@ from PIL import GifImagePlugin, Image
 from quantize._typing import Array
 from quantize.errors import OutputError
 from quantize.image.encoding.frame_patches import changed_patch, clear_index
+from quantize.image.encoding.png import Coding
+from quantize.image.encoding.timing import rounded_delays
+from quantize.image.metadata.credit import as_comment
 from quantize.image.picture import Display
 
 KEEP, CLEAR = 1, 2  # What happens to a frame's rectangle after it has been shown.
 MAX_FIELD = 0xFFFF
+TICK = 10  # milliseconds
+BLOCK_BYTES = 255
 
 
-def encode_gif(palette: Array, frames: Array, display: Display) -> bytes:
+def encode_gif(palette: Array, frames: Array, display: Display, coding: Coding) -> bytes:
     """The palette must be sRGB."""
     if len(palette) > 256:
         raise OutputError(f"GIF holds at most 256 colours, not {len(palette)}")
@@ -34,16 +40,20 @@ def encode_gif(palette: Array, frames: Array, display: Display) -> bytes:
     if animation and animation.plays != 1:
         repeats = min(max(0, animation.plays - 1), MAX_FIELD)
         parts.append(b"!\xff\x0bNETSCAPE2.0\x03\x01" + struct.pack("<HB", repeats, 0))
+    parts.append(comment_extension(as_comment(display.tags.credit)))
+    delays = rounded_delays(animation.delays, TICK) if animation else {0: 0}
     before = None
-    for number, frame in enumerate(frames):
-        following = frames[(number + 1) % len(frames)]
+    for number, next_number in pairwise([*delays, min(delays)]):
+        frame, following = frames[number], frames[next_number]
         # Drawing cannot make a pixel transparent again; only clearing the frame before can.
         must_clear = clear is not None and bool(((following == clear) & (frame != clear)).any())
         patch = changed_patch(frame, None if must_clear else before)
-        delay = round(animation.delays[number], -1) if animation else 0
+        # Players differ on what these two mean, so a GIF that has them keeps them.
+        stored = animation.delays[number] if animation else 0
+        delay = stored if stored in (0, TICK) else delays[number]
         options = {
             "offset": (patch.left, patch.top),
-            "duration": min(delay, 10 * MAX_FIELD),
+            "duration": min(delay, TICK * MAX_FIELD),
             "disposal": CLEAR if must_clear else KEEP if animation else 0,
         }
         choices = [(patch.indices, clear)]
@@ -52,6 +62,11 @@ def encode_gif(palette: Array, frames: Array, display: Display) -> bytes:
         parts.append(min((_frame(*choice, options) for choice in choices), key=len))
         before = None if must_clear else frame
     return b"".join([*parts, b";"])
+
+
+def comment_extension(text: bytes) -> bytes:
+    blocks = (text[at : at + BLOCK_BYTES] for at in range(0, len(text), BLOCK_BYTES))
+    return text and b"!\xfe" + b"".join(bytes([len(block)]) + block for block in blocks) + b"\0"
 
 
 def _frame(indices: Array, transparent: int | None, options: dict[str, Any]) -> bytes:

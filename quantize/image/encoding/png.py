@@ -1,5 +1,6 @@
 """Write palette PNG and APNG, and walk a PNG's chunks."""
 
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from quantize.image.picture import Display
 from quantize.running.parallel import ordered_map, spans
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+XMP_KEYWORD = "XML:com.adobe.xmp"
 TRUE_COLOR, PALETTE, TRUE_COLOR_ALPHA = 2, 3, 6
 INCHES_PER_METRE = 1 / 0.0254
 NO_FILTER, LEFT, ABOVE, AVERAGE, PAETH = range(5)
@@ -150,9 +152,17 @@ def _display_chunks(display: Display) -> Iterator[bytes]:
         yield chunk(b"pHYs", struct.pack(">IIB", *per_metre, 1))
     if display.tags.exif:
         yield chunk(b"eXIf", display.tags.exif)
-    xmp = [("XML:com.adobe.xmp", display.tags.xmp)] if display.tags.xmp else []
-    for keyword, text in [*display.tags.texts, *xmp]:
-        yield chunk(b"iTXt", keyword.encode("latin-1") + bytes(5) + text)
+    yield from (text_chunk(*text) for text in display.tags.all_texts())
+    if display.tags.xmp:
+        yield chunk(b"iTXt", XMP_KEYWORD.encode() + bytes(5) + display.tags.xmp)
+
+
+def text_chunk(keyword: str, text: str) -> bytes:
+    """The plain kind of text, which every reader knows, if its Latin-1 is enough."""
+    name = keyword.encode("latin-1")
+    if re.fullmatch("[\x01-\xff]*", text):
+        return chunk(b"tEXt", name + b"\0" + text.encode("latin-1"))
+    return chunk(b"iTXt", name + bytes(5) + text.encode())
 
 
 def _seconds(milliseconds: float) -> bytes:

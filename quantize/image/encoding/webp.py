@@ -2,12 +2,15 @@
 
 import io
 import struct
+from itertools import pairwise
 
 from PIL import Image
 
 from quantize._typing import Array
 from quantize.errors import OutputError
 from quantize.image.encoding.frame_patches import changed_patch
+from quantize.image.encoding.png import Coding
+from quantize.image.encoding.timing import rounded_delays
 from quantize.image.picture import Display
 from quantize.running.parallel import ordered_map
 
@@ -19,24 +22,27 @@ EFFORTS = {1: (2, 25), 6: (3, 25), 9: (3, 63), 12: (5, 100)}
 REPLACES_PIXELS = b"\x02"
 
 
-def encode_webp(palette: Array, frames: Array, display: Display, level: int) -> bytes:
-    count, height, width = frames.shape
+def encode_webp(palette: Array, frames: Array, display: Display, coding: Coding) -> bytes:
+    height, width = frames.shape[1:]
     if max(height, width) > MAX_SIDE:
         raise OutputError(f"WebP holds at most {MAX_SIDE} pixels a side")
-    icc, animation, tags = display.profile.icc, display.animation, display.tags
+    icc, animation = display.profile.icc, display.animation
+    exif, xmp = display.tags.exif_and_xmp()
+    delays = rounded_delays(animation.delays, 1) if animation else {0: 0}
 
-    def pack_frame(number: int) -> bytes:
-        patch = changed_patch(frames[number], frames[number - 1] if number else None, align=2)
-        picture = _lossless_chunk(palette[patch.indices], level)
+    def pack_frame(numbers: tuple[int, int]) -> bytes:
+        before, number = numbers
+        patch = changed_patch(frames[number], frames[before] if before >= 0 else None, align=2)
+        picture = _lossless_chunk(palette[patch.indices], coding.level)
         if not animation:
             return picture
         rows, columns = patch.indices.shape
-        delay = min(round(animation.delays[number]), 0xFFFFFF)
+        delay = min(delays[number], 0xFFFFFF)
         header = _triples(patch.left // 2, patch.top // 2, columns - 1, rows - 1, delay)
         return chunk(b"ANMF", header + REPLACES_PIXELS + picture)
 
-    pictures = list(ordered_map(pack_frame, range(count)))
-    present = {HAS_PROFILE: icc, HAS_EXIF: tags.exif, HAS_XMP: tags.xmp, IS_ANIMATED: animation}
+    pictures = list(ordered_map(pack_frame, pairwise([-1, *delays])))
+    present = {HAS_PROFILE: icc, HAS_EXIF: exif, HAS_XMP: xmp, IS_ANIMATED: animation}
     flags = sum(flag for flag, part in present.items() if part)
     if not flags:
         return container(pictures)
@@ -46,8 +52,8 @@ def encode_webp(palette: Array, frames: Array, display: Display, level: int) -> 
         chunk(b"ICCP", icc) if icc else b"",
         chunk(b"ANIM", struct.pack("<IH", 0, min(animation.plays, 0xFFFF))) if animation else b"",
         *pictures,
-        chunk(b"EXIF", tags.exif) if tags.exif else b"",
-        chunk(b"XMP ", tags.xmp) if tags.xmp else b"",
+        chunk(b"EXIF", exif) if exif else b"",
+        chunk(b"XMP ", xmp) if xmp else b"",
     ])  # fmt: skip
 
 

@@ -20,7 +20,7 @@ from quantize.image.indexed import IndexedImage
 from quantize.image.io.decode import frame_numbers, frames_of, open_image, pillow_limit
 from quantize.image.io.samples import DEEP_MODES, array_to_color, image_to_color
 from quantize.image.io.tags import tags_of
-from quantize.image.picture import Animation, Display, Picture, Tags, describe_size, whole_pixels
+from quantize.image.picture import Animation, Display, Picture, describe_size, whole_pixels
 from quantize.running.parallel import spans
 from quantize.support.files import PathLike
 from quantize.support.inputs import protect
@@ -98,6 +98,7 @@ def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture
     _check_size(1, *image.size, max_pixels)
     profile, numbers = _profile(image), frame_numbers(image)
     was_deep = image.mode in DEEP_MODES or bool(DEEP_TILES.search(str(getattr(image, "tile", ""))))
+    comments = [text for text in [image.info.get("comment")] if isinstance(text, bytes)]
     frames: list[Array] = []
     delays = []
     for frame in frames_of(image, numbers):
@@ -108,7 +109,7 @@ def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture
             raise InputError(f"its {len(numbers)} pages differ in size; save each as its own file")
     is_animation = len(frames) > 1 and image.format in ("GIF", "PNG", "WEBP", "AVIF")
     animation = Animation(tuple(delays), _plays(image)) if is_animation else None
-    display = Display(profile, animation, _dpi(image), tags_of(image) if keep_tags else Tags())
+    display = Display(profile, animation, _dpi(image), tags_of(image, keep_tags, comments))
     return Picture(_without_needless_alpha(_stacked(frames)), display, image.format, was_deep)
 
 

@@ -1,33 +1,75 @@
-"""Carry a picture's tags to a new file."""
+"""Read the tags that go to a new file: the credit, and on request all others."""
 
 import re
 import struct
 from contextlib import suppress
+from typing import Any
 
 from PIL import ExifTags, Image
 
+from quantize.image.metadata.credit import decoded, read_credit
 from quantize.image.picture import Tags
 
 XMP_ORIENTATION = re.compile(rb'(tiff:Orientation(?:="|>))\d')
 # The tags in a TIFF's first directory that say something other than how its pixels are stored.
 DESCRIPTIVE_TAGS = {270, 271, 272, 305, 306, 315, 33432, ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo}
 EMBEDDED_TAGS = re.compile(r"XML:com.adobe.xmp|Raw profile type")
+IPTC_TAG, IPTC_RESOURCE = 33723, 0x0404
+DAMAGED_EXIF = SyntaxError, ValueError, struct.error
 
 
-def tags_of(image: Image.Image) -> Tags:
-    """The tags for an upright copy of a loaded image."""
+def tags_of(image: Any, keep_all: bool, comments: list[bytes]) -> Tags:
+    """The tags for an upright copy of an image, whose file also has these comments."""
+    notes = {key: text for key, text in image.info.items() if isinstance(key, str)}
+    texts = [
+        (key, text)
+        for key, text in notes.items()
+        if image.format in ("PNG", None) and isinstance(text, str) and not EMBEDDED_TAGS.match(key)
+    ]
+    texts += [("Comment", decoded(comment)) for comment in comments]
+    packet = notes.get("xmp") or raw_profile(notes.get("Raw profile type xmp", ""))
+    packet = packet.encode() if isinstance(packet, str) else packet
+    exif: dict[int, Any] = {}
+    with suppress(*DAMAGED_EXIF):  # Viewers ignore damaged tags too.
+        exif = dict(_exif_of(image))
+    credit = read_credit(texts, exif, packet, iptc_of(image))
+    if not keep_all:
+        return Tags(credit)
+    return Tags(credit, _upright_exif(image), XMP_ORIENTATION.sub(rb"\g<1>1", packet), tuple(texts))
+
+
+def raw_profile(text: str) -> bytes:
+    """ImageMagick and GIMP store tags in a PNG as a name, a length and hexadecimal digits."""
+    try:
+        return bytes.fromhex("".join(text.split()[2:]))
+    except ValueError:
+        return b""
+
+
+def iptc_of(image: Any) -> bytes:
+    if image.format == "TIFF":
+        return image.tag.tagdata.get(IPTC_TAG, b"")
+    stored = image.info.get("Raw profile type iptc") or image.info.get("Raw profile type 8bim", "")
+    return image.info.get("photoshop", {}).get(IPTC_RESOURCE) or raw_profile(stored)
+
+
+def _exif_of(image: Image.Image) -> Image.Exif:
+    if stored := raw_profile(image.info.get("Raw profile type APP1", "")):
+        exif = Image.Exif()
+        exif.load(stored)
+        return exif
+    # PNG's own method would decode the pixels, to look for tags behind them.
+    return Image.Image.getexif(image)
+
+
+def _upright_exif(image: Image.Image) -> bytes:
     exif = Image.Exif()
-    with suppress(SyntaxError, ValueError, struct.error):
-        stored = image.getexif()
+    with suppress(*DAMAGED_EXIF):
+        stored = _exif_of(image)
         for tag in DESCRIPTIVE_TAGS & set(stored) if image.format == "TIFF" else stored:
             is_directory = tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
             exif[tag] = stored.get_ifd(tag) if is_directory else stored[tag]
         if ExifTags.IFD.Interop in exif.get(ExifTags.IFD.Exif, {}):
             exif[ExifTags.IFD.Exif][ExifTags.IFD.Interop] = stored.get_ifd(ExifTags.IFD.Interop)
     exif.pop(ExifTags.Base.Orientation, None)
-    texts = getattr(image, "text", {})
-    return Tags(
-        exif.tobytes().removeprefix(b"Exif\0\0") if exif else b"",
-        XMP_ORIENTATION.sub(rb"\g<1>1", image.info.get("xmp") or b""),
-        tuple((key, text.encode()) for key, text in texts.items() if not EMBEDDED_TAGS.match(key)),
-    )
+    return exif.tobytes().removeprefix(b"Exif\0\0") if exif else b""

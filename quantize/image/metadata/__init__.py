@@ -1,0 +1,1 @@
+"""The tags that pictures carry, whatever their file format: EXIF, XMP, IPTC and credit."""
