@@ -13,9 +13,24 @@ import click
 from quantize.cli.console import Console
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
-from quantize.support.choices import ALGORITHMS, LANGUAGES, METRICS, SETTINGS, STARTS
+from quantize.support.choices import (
+    ALGORITHMS,
+    EMPTY_RULES,
+    KERNELS,
+    LANGUAGES,
+    METRICS,
+    SETTINGS,
+    STARTS,
+)
 from quantize.support.inputs import guarding_inputs
-from quantize.support.limits import MAX_PIXELS, MAX_REGION_SIZE, MAX_SIGMA
+from quantize.support.limits import (
+    DEFAULT_MAX_ITER,
+    DEFAULT_SEED,
+    MAX_DEGREE,
+    MAX_PIXELS,
+    MAX_REGION_SIZE,
+    MAX_SIGMA,
+)
 
 Verb = Callable[..., Any]
 MOST_VALUES_OF_K = 64
@@ -118,7 +133,9 @@ def _setting(name: str, kind: Any, help: str) -> Callable[[Verb], Verb]:
     return click.option(f"--{name}", type=kind, help=f"For {owners}: {help}")
 
 
-seed = click.option("--seed", type=click.IntRange(0), help="For random choices.  [default: 0]")
+seed = click.option(
+    "--seed", type=click.IntRange(0), help=f"For random choices.  [default: {DEFAULT_SEED}]"
+)
 smooth = click.option(
     "--smooth", type=Number(0, MAX_SIGMA), metavar="SIGMA", help="Smoothing, in pixels."
 )
@@ -151,7 +168,9 @@ fitting = together(
         help=f"{', '.join(ALGORITHMS)}.",
     ),
     click.option("--restarts", type=click.IntRange(1), help="Keep the best of this many starts."),
-    click.option("--max-iter", type=click.IntRange(1), help="Pass limit.  [default: 300]"),
+    click.option(
+        "--max-iter", type=click.IntRange(1), help=f"Pass limit.  [default: {DEFAULT_MAX_ITER}]"
+    ),
     click.option("--tol", type=Number(0), help="Stop once no centre moves further than this."),
     click.option(
         "--min-gain", type=Number(0), help="Stop once the error falls by no more than this share."
@@ -161,14 +180,14 @@ fitting = together(
     ),
     click.option(
         "--empty",
-        type=click.Choice(["refill", "keep"]),
+        type=click.Choice(EMPTY_RULES),
         help="What an empty cluster's centre does.",
     ),
     seed,
     _setting("batch-size", click.IntRange(1), "points in a batch."),
-    _setting("kernel", click.Choice(["rbf", "polynomial"]), "its kind."),
+    _setting("kernel", click.Choice(KERNELS), "its kind."),
     _setting("gamma", Number(0), "the weight of a mismatch, or the kernel's factor."),
-    _setting("degree", click.IntRange(1, 20), "the polynomial's degree."),
+    _setting("degree", click.IntRange(1, MAX_DEGREE), "the polynomial's degree."),
     _setting("temperature", Number(0), "how readily worse results are accepted at first."),
     _setting("min-points", Number(0), "drop smaller clusters."),
     _setting("max-spread", Number(0), "split clusters with a wider deviation."),

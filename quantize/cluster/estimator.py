@@ -10,6 +10,7 @@ from quantize.cluster.fit import kmeans
 from quantize.cluster.points import PointSet, nearest_centers
 from quantize.cluster.validate import checked_weights
 from quantize.errors import InputError, require_choice, require_number, require_whole
+from quantize.support.limits import DEFAULT_MAX_ITER
 
 try:
     from sklearn.base import (
@@ -40,7 +41,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         *,
         init: Any = "auto",
         n_init: int | str = "auto",
-        max_iter: int = 300,
+        max_iter: int = DEFAULT_MAX_ITER,
         tol: float = 1e-4,
         verbose: int = 0,
         random_state: Any = None,

@@ -10,6 +10,9 @@ from quantize._typing import Array
 from quantize.cluster.points import Assignment, PointSet
 from quantize.cluster.result import Pass
 from quantize.cluster.screening import passes_over
+from quantize.errors import require_choice, require_number, require_whole
+from quantize.support.choices import EMPTY_RULES
+from quantize.support.limits import DEFAULT_MAX_ITER
 
 Update = Callable[[PointSet, Assignment, Array], Array]
 
@@ -22,7 +25,7 @@ def move_to_means(_points: PointSet, assignment: Assignment, centers: Array) -> 
 class Rules:
     """When a run stops, and what it does on the way. `kmeans` documents the public ones."""
 
-    max_iter: int = 300
+    max_iter: int = DEFAULT_MAX_ITER
     tol: float | None = None
     min_gain: float | None = None
     min_moved: float | None = None
@@ -30,6 +33,25 @@ class Rules:
     record: bool = False
     overshoot: float = 1.0
     update: Update = move_to_means
+
+
+def checked_rules(
+    max_iter: int,
+    tol: float | None,
+    min_gain: float | None,
+    min_moved: float | None,
+    empty: str,
+    record: bool,
+) -> Rules:
+    """The rules that a caller's options ask for."""
+    return Rules(
+        max_iter=require_whole("max_iter", max_iter, 1),
+        tol=None if tol is None else require_number("tol", tol, 0),
+        min_gain=None if min_gain is None else require_number("min_gain", min_gain, 0),
+        min_moved=None if min_moved is None else require_number("min_moved", min_moved, 0, 1),
+        refill=require_choice("empty", empty, EMPTY_RULES) == "refill",
+        record=record,
+    )
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,6 @@ SMALLEST_SIZE, LARGEST_VALUE = 1e-140, 1e140
 FLOAT32_RANGE = 1e-9, 1e15
 
 
-def is_lazy(points: object) -> bool:
-    return hasattr(points, "map_blocks") and hasattr(points, "numblocks")
-
-
 def checked_points(points: ArrayLike, name: str = "points", first_column: int = 0) -> Array:
     """Finite rows of float32 or float64. A flat sequence is one column."""
     rows = _numbers(points, name)

@@ -17,7 +17,7 @@ from quantize.cluster.validate import checked_points
 from quantize.errors import OptionError, require_choice, require_whole
 from quantize.report.page import Report
 from quantize.report.words import Words
-from quantize.support.choices import ANGLES, LAB_METRICS, STARTS
+from quantize.support.choices import ANGLES, LAB_METRICS, STARTS, MetricName
 from quantize.support.files import PathLike
 from quantize.support.limits import MAX_LAB_CLUSTERS
 
@@ -32,7 +32,7 @@ class Choices:
     data: PathLike | None = None
     k: Sequence[int] | None = None
     init: Any = None
-    metric: str = "euclidean"
+    metric: MetricName = "euclidean"
     max_iter: int | None = None
     tol: float | None = None
     restarts: int | None = None

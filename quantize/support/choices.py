@@ -2,6 +2,7 @@
 
 from typing import Literal, get_args
 
+# A metric's name is that of its module in cluster/metrics, an algorithm's in cluster/methods.
 MetricName = Literal["euclidean", "manhattan", "cosine", "correlation", "mahalanobis", "hamming"]
 Algorithm = Literal[
     "auto", "fast", "lloyd", "minibatch", "medians", "modes", "prototypes", "kernel", "annealing",
@@ -16,18 +17,21 @@ ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 STARTS: tuple[StartName, ...] = get_args(StartName)
 SCALINGS: tuple[ScaleName, ...] = get_args(ScaleName)
 ANGLES = ("cosine", "correlation")  # These compare directions, so their centres are no points.
-# Each algorithm with the settings that only it takes.
+EMPTY_RULES: tuple[EmptyRule, ...] = get_args(EmptyRule)
+KERNELS: tuple[Kernel, ...] = get_args(Kernel)
+# These algorithms are the default one under a metric of their own.
+OWN_METRICS = {
+    "medians": "manhattan",
+    "modes": "hamming",
+    "prototypes": "hamming",
+    "kernel": "kernel",
+}
+# The settings that only some algorithms take.
 SETTINGS: dict[str, tuple[str, ...]] = {
-    "auto": (),
-    "fast": (),
-    "lloyd": (),
     "minibatch": ("batch_size",),
-    "medians": (),
-    "modes": (),
     "prototypes": ("categorical", "gamma"),
     "kernel": ("kernel", "gamma", "degree"),
     "annealing": ("temperature",),
-    "bisecting": (),
     "isodata": ("min_points", "max_spread", "min_distance"),
 }
 
@@ -41,4 +45,4 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 
 # Labs
 LABS = ("image", "students", "beverages", "gaussians", "customers")
-LAB_METRICS = METRICS[:-1]
+LAB_METRICS = tuple(name for name in METRICS if name != OWN_METRICS["modes"])

@@ -1,5 +1,7 @@
 """Stated limits and defaults. They live apart so that --help can show them without numpy."""
 
+DEFAULT_MAX_ITER, DEFAULT_SEED = 300, 0
+MAX_DEGREE = 20
 MAX_PIXELS = 400_000_000
 MAX_COLORS = 4096
 DEFAULT_QUALITY = 80

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quantize.cluster.fit import check_options
-from quantize.cluster.metrics.categories import Mismatch
+from quantize.cluster.metrics.hamming import Mismatch
 from quantize.cluster.models.saved import SavedModel, refuse_fitting
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.selection.sweep import best_of

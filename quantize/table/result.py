@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.metrics.categories import Mismatch
-from quantize.cluster.metrics.distances import principal_axes
-from quantize.cluster.metrics.kernel_space import KernelSpace
+from quantize.cluster.axes import principal_axes
+from quantize.cluster.metrics.hamming import Mismatch
+from quantize.cluster.metrics.kernel import KernelSpace
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.points import member_means

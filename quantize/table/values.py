@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.metrics.categories import ByColumn
+from quantize.cluster.metrics.hamming import ByColumn
 from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.support.phrases import phrase

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from quantize.cluster import points as points_module
-from quantize.cluster.methods.cells import cut_into_cells, merged
+from quantize.cluster.cells import cut_into_cells, merged
 from quantize.cluster.points import PointSet, nearest_centers
 from quantize.cluster.screening import passes_over
 from tests import reference

@@ -1,1 +1,1 @@
-"""The algorithms: each takes a task and returns a finished run."""
+"""The algorithms, each in a module that bears its name. Each turns a task into a finished run."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from quantize._typing import Array
+from quantize.cluster.cells import pooled
 from quantize.cluster.lloyd import Rules, Run, lloyd
-from quantize.cluster.methods.cells import pooled
 from quantize.cluster.points import PointSet, padded
 from quantize.cluster.sample import representatives
 from quantize.kernels.moves import Partition, Sample, Swapping, search_swaps

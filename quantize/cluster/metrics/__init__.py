@@ -1,1 +1,1 @@
-"""The distances, each with its rule for a centre."""
+"""The distances, each with its rule for a centre, in a module that bears its name."""

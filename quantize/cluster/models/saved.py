@@ -9,22 +9,19 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.metrics.categories import Mismatch
-from quantize.cluster.metrics.distances import Correlation, Cosine, Mahalanobis, Manhattan, Metric
-from quantize.cluster.metrics.kernel_space import KernelSpace
+from quantize.cluster.metrics.hamming import Mismatch
+from quantize.cluster.metrics.registry import metric_kind
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.result import Model
 from quantize.errors import InputError, OptionError
 from quantize.support.choices import SCALINGS
 from quantize.support.files import PathLike, write_bytes
+from quantize.support.inputs import protect
 from quantize.support.limits import MAX_SIGMA
 
 FORMAT_NAME, FORMAT_VERSION = "quantize-model", 1
 SMOOTHING_KEYS = ("sigma", "edge", "knee")
 MAX_MODEL_BYTES = 200_000_000
-METRICS = {
-    m.name: m for m in (Metric, Manhattan, Cosine, Correlation, Mahalanobis, Mismatch, KernelSpace)
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +54,7 @@ class SavedModel:
 
     @classmethod
     def load(cls, source: "PathLike | SavedModel", kind: str) -> "SavedModel":
+        protect(source)
         saved = source if isinstance(source, SavedModel) else _read(Path(source))
         if saved.kind != kind:
             raise InputError(f"the model was fitted to a {saved.kind}, not to a {kind}")
@@ -102,7 +100,7 @@ def _parsed(document: dict[str, Any]) -> SavedModel:
     scaling = Scaling(
         stored["kind"], _numbers(stored["offsets"], 1), _numbers(stored["spreads"], 1), curves
     )
-    kind: Any = METRICS[state["name"]]
+    kind: Any = metric_kind(state["name"])
     values = (_numbers(state[f.name]) if f.type is Array else state[f.name] for f in fields(kind))
     projection = None if document["projection"] is None else _numbers(document["projection"], 2)
     columns = len(names) if projection is None else projection.shape[1]

@@ -4,17 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from quantize._typing import Array
-from quantize.cluster.conclude import result_of
-from quantize.cluster.fit import kmeans
+from quantize.cluster.fit import DEFAULT_ALGORITHM, clustering_of, kmeans, task_for
 from quantize.cluster.lloyd import Rules, lloyd
-from quantize.cluster.methods.automatic import in_standard_order
-from quantize.cluster.metrics.distances import Cosine, Metric
+from quantize.cluster.methods.ordering import in_standard_order
+from quantize.cluster.methods.registry import method_named
+from quantize.cluster.metrics.base import Metric
+from quantize.cluster.options import ArrayOptions, require_known_options
 from quantize.cluster.points import PointSet
 from quantize.cluster.result import Clustering
 from quantize.cluster.selection.scores import silhouettes, variance_scores
@@ -105,18 +106,20 @@ def sweep(
     weights: ArrayLike | None = None,
     *,
     jobs: int | None = None,
-    **options: Any,
+    **options: Unpack[ArrayOptions],
 ) -> Sweep:
     """Run `kmeans` with these options for each k. The error never rises with k.
 
     >>> sweep([0, 1, 10, 11, 20, 21], range(1, 6)).suggested
     3
     """
+    require_known_options(sweep, options, ArrayOptions)
     counts = sorted({require_whole("k", k, 1) for k in ks})
     if not counts:
         raise OptionError("no k is given")
-    if options.get("algorithm") == "isodata":
-        raise OptionError("isodata chooses the number of clusters itself, so give it one k")
+    algorithm = options.get("algorithm", DEFAULT_ALGORITHM)
+    if method_named(algorithm).chooses_k:
+        raise OptionError(f"{algorithm} chooses the number of clusters itself, so give it one k")
     results: list[Clustering] = []
     with using_jobs(jobs):
         for k in counts:
@@ -157,9 +160,9 @@ def score_labelings(
         chosen = draw(masses, SILHOUETTE_POINTS, rng, evenly=True)
     sample = PointSet(metric.embed(rows[chosen]), None, metric.distance)
     sampled = [labels[chosen] for labels in labelings]
-    if metric.name == "hamming":  # Categories have no variance.
+    if metric.is_categorical:  # Categories have no variance.
         spread = [(np.nan, np.nan)] * len(ks)
-    elif metric.name == "kernel":  # Its coordinates for all the rows would not fit in memory.
+    elif metric.most_fitted:  # Its coordinates for all the rows would not fit in memory.
         spread = [variance_scores(sample.rows, sample.weights, labels) for labels in sampled]
     else:
         embedded = np.asfortranarray(metric.embed(rows))
@@ -168,7 +171,7 @@ def score_labelings(
     return Sweep(
         ks=tuple(ks),
         sse=tuple(errors),
-        silhouette=tuple(silhouettes(sample, sampled, isinstance(metric, Cosine))),
+        silhouette=tuple(silhouettes(sample, sampled, metric.is_angle)),
         calinski_harabasz=calinski,
         davies_bouldin=davies,
         silhouette_sample=None if is_whole else SILHOUETTE_POINTS,
@@ -181,8 +184,9 @@ def _grown(smaller: Clustering, points: ArrayLike, weights: ArrayLike | None, k:
     metric = smaller.model.metric
     rows = metric.rows(points)
     masses = checked_weights(weights, len(rows))
-    embedded = PointSet(metric.embed(rows), masses, metric.distance)
+    task = task_for(metric, rows, masses, k, "auto", Rules())
+    embedded = task.point_set()
     # Repeated centres get no points, so the first pass refills them.
     start = np.resize(smaller.model.centers, (k, embedded.rows.shape[1]))
-    run = in_standard_order(embedded, lloyd(embedded, start, Rules(update=metric.update)))
-    return result_of(run, metric, rows, masses)
+    run = in_standard_order(embedded, lloyd(embedded, start, task.rules))
+    return clustering_of(run, task, rows, masses)

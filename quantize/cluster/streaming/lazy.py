@@ -10,17 +10,18 @@ import dask.array as da
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.lloyd import Rules, lloyd
+from quantize.cluster.chunked import Totals
+from quantize.cluster.dask_arrays import by_rows
+from quantize.cluster.lloyd import Rules
 from quantize.cluster.result import Clustering
+from quantize.cluster.sample import refine_on_all
 from quantize.cluster.starts import draw
-from quantize.cluster.streaming.chunked import ChunkedPoints, Totals
 from quantize.cluster.validate import checked_points, checked_weights
 from quantize.errors import InputError, OptionError
 from quantize.running.parallel import using_jobs
 
+# The start is fitted to this many rows, or this many a cluster, or as many as hold these numbers.
 SAMPLE_ROWS, SAMPLE_PER_CLUSTER, SAMPLE_VALUES = 200_000, 200, 10_000_000
-# Each pass reads everything, so the default stops once one gains less than this.
-MIN_GAIN = 1e-4
 
 
 def lazy_kmeans(
@@ -63,7 +64,7 @@ def lazy_kmeans(
         rows, weights=sampled, init=init, **({} if isinstance(init, str) else {"max_iter": 1})
     )
     metric = first.model.metric
-    if not metric.has_means or metric.name == "kernel":
+    if not metric.has_means or metric.most_fitted:
         raise OptionError(
             f"a Dask array is clustered by adding up sums, which {metric.name} has none of"
         )
@@ -72,10 +73,10 @@ def lazy_kmeans(
         if isinstance(init, str)
         else metric.admit(metric.embed(checked_points(init).astype(float)))
     )
-    if is_automatic and rules.tol is None and rules.min_gain is None:
-        rules = replace(rules, min_gain=MIN_GAIN)
-    lazy = ChunkedPoints(lambda work: over_chunks(partial(_totals, work)), metric)
-    run = lloyd(lazy, np.resize(start, (k, start.shape[1])), replace(rules, update=metric.update))
+    model = replace(first.model, centers=np.resize(start, (k, start.shape[1])))
+    run = refine_on_all(
+        model, lambda work: over_chunks(partial(_totals, work)), rules, stops_early=is_automatic
+    )
     sizes = run.assignment.masses
     kept = sizes > 0 if run.sse == 0 else np.ones(k, bool)
     model = replace(first.model, centers=run.centers[kept])
@@ -89,27 +90,6 @@ def lazy_kmeans(
         history=(),
         model=model,
     )
-
-
-def by_rows(points: Any) -> Any:
-    """A Dask array whose chunks are whole rows, of known number."""
-    points = points[:, None] if points.ndim == 1 else points
-    if np.isnan(points.shape[0]):
-        points = points[:].compute_chunk_sizes()
-    if points.ndim != 2 or not points.size:
-        raise InputError(f"points must have one row for each point, not the shape {points.shape}")
-    return points.rechunk({1: -1})
-
-
-def lazy_labels(predict: Callable[[Array], Array], points: Any) -> Any:
-    return by_rows(points).map_blocks(
-        partial(_labels, predict), drop_axis=1, meta=np.empty(0, np.int32)
-    )
-
-
-def _labels(predict: Callable[[Array], Array], rows: Array) -> Array:
-    with using_jobs(1):
-        return predict(rows) if len(rows) else np.empty(0, np.int32)
 
 
 def _on_chunk(work: Callable[..., Any], rows: Array, weights: Array | None, offset: int) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.metrics.distances import Metric
+from quantize.cluster.metrics.euclidean import Euclidean
 from quantize.cluster.selection.sweep import score_labelings
 from quantize.errors import require_choice
 from quantize.image.color.names import hex_color
@@ -95,7 +95,7 @@ class SegmentJob:
             points = self.segmenters[0].space.points(picture.pixels[scored]).astype(np.float32)
             ks = [each.k or 0 for each in self.segmenters]
             errors = [result["mse"] for result in results]
-            scores = score_labelings(points, None, Metric(), ks, errors, labelings)
+            scores = score_labelings(points, None, Euclidean(), ks, errors, labelings)
             record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
         if self._has_sheet:
             target.write(target.path(*SHEET), partial(save_sheet, draw_sheet(panels)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.fit import kmeans
-from quantize.cluster.metrics.distances import Cosine
+from quantize.cluster.metrics.cosine import Cosine
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
 from quantize.image.color.spaces import ColorSpace

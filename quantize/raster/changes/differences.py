@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from quantize._typing import Array
+from quantize.cluster.axes import principal_axes
 from quantize.cluster.fit import kmeans
-from quantize.cluster.metrics.distances import principal_axes
 from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.bands import weigh_patches

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
+from quantize.cluster.axes import principal_axes
+from quantize.cluster.chunked import ChunkedPoints, Totals
 from quantize.cluster.lloyd import Rules, lloyd
-from quantize.cluster.methods.automatic import LARGE_MIN_GAIN
-from quantize.cluster.metrics.distances import principal_axes
+from quantize.cluster.methods.auto import LARGE_MIN_GAIN
 from quantize.cluster.models.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
 from quantize.cluster.selection.sweep import Sweep, best_of
-from quantize.cluster.streaming.chunked import ChunkedPoints, Totals
 from quantize.errors import InputError, OptionError
 from quantize.raster.classifying.method import Method
 from quantize.raster.geometry.grid import Window

@@ -1,14 +1,15 @@
-"""What every method is given."""
+"""What every method is given, and what it states about itself."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.lloyd import Rules, Run, lloyd
-from quantize.cluster.metrics.distances import Metric
+from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import PointSet
 from quantize.cluster.starts import STARTS
 
@@ -49,12 +50,12 @@ class Task:
         return run.then(later) if later.sse <= run.sse * (1 + 1e-6) else run
 
 
-def textbook(task: Task) -> Run:
-    """Lloyd's passes from each start, keeping the best."""
-    points = task.point_set()
-    if not isinstance(task.start, str):
-        return lloyd(points, task.start, task.rules)
-    rng = np.random.default_rng(task.seed)
-    starts = (task.first_centers(points, rng) for _ in range(task.restarts or 1))
-    runs = (lloyd(points, start, task.rules) for start in starts)
-    return min(runs, key=lambda run: (run.emptied and not task.rules.refill, run.sse))
+@dataclass(frozen=True)
+class Method:
+    """An algorithm: `run(task, **settings)`, and what it can be combined with."""
+
+    run: Callable[..., Run]
+    needs_means: bool = False  # It moves running means, so medians and modes are refused.
+    needs_spreads: bool = False  # It measures along columns, so categories are refused.
+    takes_chunks: bool = False  # Plain passes can finish it, so it takes a Dask array.
+    chooses_k: bool = False  # It changes the number of clusters, so `sweep` refuses it.

@@ -4,14 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from quantize._typing import Array
-from quantize.cluster.metrics.distances import Metric
+from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import Assignment, PointSet
-from quantize.cluster.validate import checked_points
+from quantize.cluster.validate import checked_points, checked_weights
 from quantize.errors import InputError, require_number, require_whole
 from quantize.kernels.jit.loader import Fixed
 from quantize.kernels.medians import count_votes
@@ -26,15 +27,21 @@ class Mismatch(Metric):
     """
 
     name = "hamming"
+    center_name = "mode"
+    is_categorical = True
     has_means = False
 
     categories: list[list[Any] | None]  # for each column; None for numbers
     gamma: float
 
     @classmethod
-    def fitted(
-        cls, points: Any, categorical: Sequence[int] | str, gamma: float | None
-    ) -> "Mismatch":
+    def read(  # type: ignore[override]
+        cls,
+        points: Any,
+        weights: ArrayLike | None,
+        categorical: Sequence[int] | str = "all",
+        gamma: float | None = None,
+    ) -> tuple[Self, Array, Array | None]:
         """`categorical` lists columns, or is "all", or "words" for those that are not numbers."""
         columns = _columns(points, "points")
         if isinstance(categorical, str):
@@ -47,7 +54,13 @@ class Mismatch(Metric):
             # A mismatch then counts as much as a step of one standard deviation.
             variances = [c.var() for c in _numbers(columns, categories, "points").values()]
             gamma = float(np.mean(variances)) if variances else 1
-        return cls(categories, require_number("gamma", gamma, 0, 1e100) or 1)
+        metric = cls(categories, require_number("gamma", gamma, 0, 1e100) or 1)
+        rows = metric.rows(points)
+        return metric, rows, checked_weights(weights, len(rows))
+
+    def options(self) -> dict[str, Any]:
+        categorical = [n for n, levels in enumerate(self.categories) if levels is not None]
+        return {"algorithm": "prototypes", "categorical": categorical, "gamma": self.gamma}
 
     @property
     def distance(self) -> Distance:
@@ -141,3 +154,6 @@ def _codes(column: Array, levels: list[Any]) -> Array:
     """A category that was never seen gets -1, and so differs from all."""
     numbers = {level: number for number, level in enumerate(levels)}
     return np.fromiter(map(numbers.get, column.tolist(), repeat(-1)), np.int64, len(column))
+
+
+METRIC = Mismatch

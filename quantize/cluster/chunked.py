@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.metrics.distances import Metric
+from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import Assignment, PointSet
 
 

@@ -1,19 +1,24 @@
 """Kernel k-means: ordinary k-means in the space that a kernel spans around some landmarks."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.methods.cells import cut_into_cells
-from quantize.cluster.metrics.distances import Metric, principal_axes
+from quantize.cluster.axes import principal_axes
+from quantize.cluster.cells import cut_into_cells
+from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import Assignment, PointSet
-from quantize.cluster.result import KERNEL_ROWS
 from quantize.errors import InputError, require_choice, require_number, require_whole
 from quantize.running.parallel import spans
+from quantize.support.choices import KERNELS
+from quantize.support.limits import MAX_DEGREE
 
 # Up to this many points every one is a landmark, which makes the method exact.
 EXACT_POINTS, LANDMARKS = 1000, 256
+# Each point gets hundreds of coordinates, so only so many are fitted, and embedded at a time.
+FITTED_POINTS, KERNEL_ROWS = 20_000, 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +26,9 @@ class KernelSpace(Metric):
     """exp(-gamma |x - y|²), or (gamma x·y + 1) ** degree."""
 
     name = "kernel"
+    restores_centers = False
+    most_fitted, rows_at_once = FITTED_POINTS, KERNEL_ROWS
+
     kernel: str
     gamma: float
     degree: int
@@ -29,9 +37,14 @@ class KernelSpace(Metric):
 
     @classmethod
     def fitted(
-        cls, rows: Array, weights: Array | None, kernel: str, gamma: float | None, degree: int
-    ) -> "KernelSpace":
-        kernel = require_choice("kernel", kernel, ["rbf", "polynomial"])
+        cls,
+        rows: Array,
+        weights: Array | None,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: int = 2,
+    ) -> Self:
+        kernel = require_choice("kernel", kernel, KERNELS)
         if gamma is None:
             mean = np.average(rows, axis=0, weights=weights)
             variance = np.average(np.square(rows - mean), axis=0, weights=weights).sum() or 1
@@ -40,10 +53,14 @@ class KernelSpace(Metric):
         if len(rows) > EXACT_POINTS:
             landmarks = cut_into_cells(rows, weights, LANDMARKS // 2)[1]
         gamma = require_number("gamma", gamma, 0)
-        degree = require_whole("degree", degree, 1, 20)
+        degree = require_whole("degree", degree, 1, MAX_DEGREE)
         space = cls(kernel, gamma, degree, landmarks, np.empty(0))
         spreads, axes = principal_axes(space._similarities(landmarks))
         return cls(kernel, gamma, degree, landmarks, axes / spreads)
+
+    def options(self) -> dict[str, Any]:
+        settings = {"kernel": self.kernel, "gamma": self.gamma, "degree": self.degree}
+        return {"algorithm": "kernel", **settings}
 
     def embed(self, rows: Array) -> Array:
         """The coordinates, then the length of the part that the landmarks do not span."""
@@ -78,3 +95,6 @@ class KernelSpace(Metric):
         exponents -= self.gamma * np.square(points).sum(axis=1)[:, None]
         exponents -= self.gamma * np.square(landmarks).sum(axis=1)
         return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+
+
+METRIC = KernelSpace
