@@ -15,12 +15,34 @@ from quantize.support.formats import format_of
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IndexedImage:
-    """The result of `segment` and `compress`: `palette[indices]` is the picture."""
+    """A picture as a palette and an index for each pixel: `palette[indices]`.
 
-    palette: Array  # uint8 (colours, 3), or (colours, 4) if the picture has transparency
-    frames: Array  # (frames, height, width)
-    counts: Array  # the pixels of each colour
-    mse: float  # the mean squared error of a channel, in 0..255
+    `segment` and `compress` return kinds of it. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    palette : uint8 array of shape (colours, 3), or (colours, 4) with transparency
+    frames : array of shape (frames, height, width)
+        The indices. `indices` is the same without the first axis, for a still picture.
+    counts : array of shape (colours,)
+        The pixels of each colour.
+    mse : float
+        The mean squared error of a channel against the original, in 0..255.
+    display : Display
+        The colour profile, timing, resolution and tags that are written with it.
+
+    Examples
+    --------
+    >>> import numpy as np, quantize
+    >>> image = quantize.segment(np.array([[0, 0, 0, 255]], np.uint8), 2)
+    >>> image.indices.tolist(), image.shares.tolist(), image.to_bytes("gif")[:3]
+    ([[0, 0, 0, 1]], [0.75, 0.25], b'GIF')
+    """
+
+    palette: Array
+    frames: Array
+    counts: Array
+    mse: float
     display: Display = field(default_factory=Display)
 
     @property

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from quantize._typing import Array
+from quantize.image.color.depth import DeepSpace, Depth
 from quantize.image.color.profile import ColorProfile
+from quantize.image.color.spaces import ColorSpace, color_space
 from quantize.image.metadata.credit import Credit, missing_credit, with_credit
 
 
@@ -67,6 +69,22 @@ class Picture:
     display: Display = field(default_factory=Display)
     file_format: str | None = None
     was_deep: bool = False  # its file has more than 8 bits a sample
+    depth: Depth | None = None  # those samples, if they are grey or RGB
+
+    @property
+    def samples(self) -> Array:
+        """The frames at the file's own depth."""
+        return self.depth.samples if self.depth else self.frames
+
+    @property
+    def sample_rows(self) -> Array:
+        """`pixels` at the file's own depth."""
+        return self.samples.reshape(-1, self.frames.shape[3])
+
+    def color_space(self, name: str) -> ColorSpace:
+        """The space of this name, for `sample_rows` or `pixels`."""
+        space = color_space(name)
+        return DeepSpace(space.curve, self.depth.white) if self.depth else space
 
     @property
     def pixels(self) -> Array:
@@ -81,6 +99,10 @@ class Picture:
     @property
     def has_alpha(self) -> bool:
         return bool(self.frames.shape[3] == 4)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.has_alpha and not self.pixels[:, 3].any()
 
     @property
     def has_clear_pixels(self) -> bool:

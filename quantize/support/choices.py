@@ -35,6 +35,9 @@ SETTINGS: dict[str, tuple[str, ...]] = {
     "isodata": ("min_points", "max_spread", "min_distance"),
 }
 
+# Pictures
+SpaceName = Literal["rgb", "lab", "oklab"]
+
 # Scenes
 CHANGE_METHODS = ("irmad", "cva", "log-ratio", "pca")
 MATCHINGS = ("majority", "one-to-one", "none")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,8 +19,9 @@ from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.io.read import read_picture
 from quantize.image.jobs.side_files import Extras, saver_of
 from quantize.image.picture import Picture
+from quantize.image.segmenting.options import SegmentOptions, check_segment_options
 from quantize.image.segmenting.result import Segmentation
-from quantize.image.segmenting.segment import Segmenter
+from quantize.image.segmenting.segment import segment
 from quantize.running.batch import Record
 from quantize.running.parallel import for_each
 from quantize.running.plan import Naming, Target
@@ -37,7 +38,8 @@ SHEET = "-compare", ".png"
 class SegmentJob:
     """What to make of each picture, for one k or several."""
 
-    segmenters: tuple[Segmenter, ...]
+    ks: tuple[int | None, ...]
+    options: SegmentOptions
     extras: Extras
     suffix: str | None = None
     compare: bool = False
@@ -55,45 +57,49 @@ class SegmentJob:
         extras = Extras(
             **{f.name: options.pop(f.name) for f in fields(Extras) if f.name in options}
         )
-        segmenters = tuple(
-            Segmenter.of(each, **options) for each in np.ravel(np.asarray(k)).tolist()
-        )
+        ks = tuple(np.ravel(np.asarray(k)).tolist())
+        for each in ks:
+            check_segment_options(each, **options)
         suffix = file_format and require_choice("the format", f".{file_format}", WRITABLE)
-        return cls(segmenters, extras, suffix, compare, max_pixels)
+        return cls(ks, cast(SegmentOptions, options), extras, suffix, compare, max_pixels)
 
     @property
     def naming(self) -> Naming:
-        [first, *others] = self.segmenters
-        mark = "" if others else f"-k{first.k}" if first.k else "-superpixels"
-        tags = [*map(self._tag, self.segmenters), *(tag for tag, _ in self._endings())]
+        [first, *others] = self.ks
+        mark = "" if others else f"-k{first}" if first else "-superpixels"
+        tags = [*map(self._tag, self.ks), *(tag for tag, _ in self._endings())]
         return Naming(self.suffix or ".png", mark, tuple(tags))
 
     def outputs(self, target: Target) -> list[list[Path]]:
         named, own = target.named_suffix or self.suffix, WRITABLE.get(target.source.suffix.lower())
         suffixes = [named] if named else sorted({".png", default_suffix(target.source, own, 2)})
-        pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.segmenters]
+        pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.ks]
         return pictures + [[target.path(*ending)] for ending in self._endings()]
 
     def __call__(self, target: Target) -> Record:
         picture = read_picture(target.source, self.max_pixels)
         size = target.source.stat().st_size
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
-        scored = _scored_pixels(picture) if len(self.segmenters) > 2 else np.empty(0, int)
+        scored = _scored_pixels(picture) if len(self.ks) > 2 else np.empty(0, int)
         results, labelings = [], []
-        for segmenter in self.segmenters:
-            result = segmenter.run(picture)
-            results.append(self._write(target, segmenter, picture, result))
+        for k in self.ks:
+            result = segment(picture, k, **self.options)
+            results.append(self._write(target, k, picture, result))
             labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
-                title = f"k = {segmenter.k or result.k}"
+                title = f"k = {k or result.k}"
                 panels.append(result_panel(result, title, [describe_result(results[-1])]))
         record: Record = {
             "input_bytes": size,
             **(results[0] if len(results) == 1 else {"results": results}),
         }
         if len(scored):
-            points = self.segmenters[0].space.points(picture.pixels[scored]).astype(np.float32)
-            ks = [each.k or 0 for each in self.segmenters]
+            points = (
+                picture.color_space(self.options.get("space", "rgb"))
+                .points(picture.sample_rows[scored])
+                .astype(np.float32)
+            )
+            ks = [each or 0 for each in self.ks]
             errors = [result["mse"] for result in results]
             scores = score_labelings(points, None, Euclidean(), ks, errors, labelings)
             record["sweep"] = replace(scores, silhouette_sample=len(scored)).to_dict()
@@ -103,9 +109,9 @@ class SegmentJob:
         return record
 
     def _write(
-        self, target: Target, segmenter: Segmenter, picture: Picture, result: Segmentation
+        self, target: Target, k: int | None, picture: Picture, result: Segmentation
     ) -> Record:
-        own = self._tag(segmenter)
+        own = self._tag(k)
         usual = default_suffix(target.source, picture.file_format, len(picture.frames))
         path = target.path(own, target.named_suffix or self.suffix or usual)
         content = result.to_bytes(format_of(path))
@@ -114,7 +120,7 @@ class SegmentJob:
             regions()  # Once, before two threads ask for it.
         savers = [
             (target.path(own + tag, suffix), saver_of(tag, suffix, picture, result, regions))
-            for tag, suffix in self.extras.endings(segmenter.k)
+            for tag, suffix in self.extras.endings(k)
         ]
         for_each(lambda pair: target.write(*pair), savers)
         target.write(path, partial(write_bytes, content=content))
@@ -127,15 +133,15 @@ class SegmentJob:
 
     @property
     def _has_sheet(self) -> bool:
-        return self.compare or len(self.segmenters) > 1
+        return self.compare or len(self.ks) > 1
 
-    def _tag(self, segmenter: Segmenter) -> str:
-        return f"-k{segmenter.k}" if len(self.segmenters) > 1 else ""
+    def _tag(self, k: int | None) -> str:
+        return f"-k{k}" if len(self.ks) > 1 else ""
 
     def _endings(self) -> Iterator[tuple[str, str]]:
-        for each in self.segmenters:
+        for each in self.ks:
             yield from (
-                (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each.k)
+                (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each)
             )
         if self._has_sheet:
             yield SHEET
@@ -161,6 +167,7 @@ def _figures(result: Segmentation) -> Record:
         "stop_reason": result.stop_reason,
         **error_figures(result.mse),
         "palette": [hex_color(color) for color in result.palette[: result.k]],
+        "centers": result.centers.tolist(),
         "shares": result.shares[: result.k].round(6).tolist(),
         **({"errors": result.errors} if result.errors else {}),
     }

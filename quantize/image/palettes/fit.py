@@ -6,7 +6,6 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.fit import kmeans
-from quantize.cluster.metrics.cosine import Cosine
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
 from quantize.image.color.spaces import ColorSpace
@@ -16,7 +15,7 @@ from quantize.kernels.histogram import OPAQUE
 def fit_palette(
     colors: Array, weights: Array, k: int, space: ColorSpace, **options: Any
 ) -> tuple[Array, Clustering]:
-    """At most k colours for rows of visible RGB or RGBA bytes. `options` go to `kmeans`.
+    """At most k colours for rows of visible RGB or RGBA samples. `options` go to `kmeans`.
 
     A start given as an array holds colours.
     """
@@ -31,9 +30,10 @@ def fit_palette(
     count = len(clustering.centers)
     metric = clustering.model.metric
     # A direction is no colour, so such a cluster is painted with its mean.
-    is_angle = isinstance(metric, Cosine)
     centers = (
-        member_means(points, weights, labels, count) if is_angle else clustering.centers.copy()
+        member_means(points, weights, labels, count)
+        if metric.is_angle
+        else clustering.centers.copy()
     )
     if columns == 3:
         return with_channels(space.colors(centers), colors.shape[1]), clustering
@@ -43,7 +43,7 @@ def fit_palette(
     centers[:, 3] += space.half_range * (1 - opaque_share)
     palette = space.colors(centers)
     # Only with Euclidean distance can an opaque pixel be sent to another, opaque, centre.
-    palette[opaque_share > (0.5 if metric.name == "euclidean" else 0), 3] = OPAQUE
+    palette[opaque_share > (0.5 if metric.is_euclidean else 0), 3] = OPAQUE
     if is_opaque.any():
         palette[opaque_share.argmax(), 3] = OPAQUE
     return palette, clustering

@@ -6,16 +6,17 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.points import nearest_centers
+from quantize.image.color.depth import Depth
 from quantize.image.color.spaces import ColorSpace
-from quantize.image.palettes.histogram import Histogram, exact_histogram, table_of
+from quantize.image.palettes.histogram import Histogram, deep_keys, exact_histogram, table_of
 from quantize.kernels.color import tally_indices
 from quantize.kernels.histogram import OPAQUE, look_up_colors, sort_by_cell
 from quantize.running.parallel import for_each, ordered_map, spans
 
-BATCH_PIXELS = 1 << 16
+BATCH_PIXELS = 1 << 16  # A batch and its points stay in the processor's cache.
 # Up to this many colours, trying all of them is quicker than sorting the pixels to skip some.
 FEW_COLORS = 40
-CELL_BITS = 5
+CELL_BITS = 5  # Pixels are sorted by this many leading bits of each channel. Only speed changes.
 # Reading binary digits as octal ones spaces them three bits apart.
 SPREAD_BITS = np.array([int(f"{byte >> 8 - CELL_BITS:b}", 8) for byte in range(256)], np.uint32)
 
@@ -70,6 +71,12 @@ def model_indices(
 
 def _looked_up(pixels: Array, palette: Array, colors: Array, labels: Array) -> Array:
     indices = _new_indices(pixels, palette)
+    if pixels.dtype != np.uint8:
+        keys = deep_keys(colors)
+        order = keys.argsort()
+        places = np.searchsorted(keys[order], deep_keys(pixels)).clip(max=len(keys) - 1)
+        indices[:] = np.where(pixels[:, 3:].all(axis=1), labels[order][places], len(palette) - 1)
+        return indices
     table = table_of(colors)
     by_bin = np.append(len(palette) - 1, labels).astype(indices.dtype)
     for_each(
@@ -79,19 +86,38 @@ def _looked_up(pixels: Array, palette: Array, colors: Array, labels: Array) -> A
     return indices
 
 
-def tally(pixels: Array, palette: Array, indices: Array) -> tuple[Array, float]:
-    """How many pixels use each colour, and the mean squared error of a channel."""
+def tally(
+    pixels: Array, palette: Array, indices: Array, depth: Depth | None = None
+) -> tuple[Array, float]:
+    """How many pixels use each colour, and the mean squared error of a channel.
 
-    def tally_batch(at: slice) -> tuple[Array, int]:
+    With `depth`, the error is that from the samples, of which `pixels` are the rounded bytes.
+    """
+
+    def tally_batch(at: slice) -> tuple[Array, float]:
         counts = np.zeros(len(palette), np.int64)
-        return counts, tally_indices(pixels[at], palette, indices[at], counts)
+        error = tally_indices(pixels[at], palette, indices[at], counts)
+        if not depth:
+            return counts, error
+        remainders = depth.remainders(depth.samples.reshape(len(pixels), -1)[at])
+        return counts, max(0, error + _added_error(pixels[at], palette[indices[at]], remainders))
 
     counts, errors = zip(*ordered_map(tally_batch, spans(len(pixels), 1 << 20)), strict=True)
     return np.sum(counts, axis=0), sum(errors) / (3 * len(pixels))
 
 
+def _added_error(pixels: Array, colors: Array, remainders: Array) -> float:
+    """(e + r)² - e², summed. Its mean on black and on white is its value on mid-grey."""
+    before: Array
+    before, after = (side[:, :3] - np.float32(127.5) for side in (pixels, colors))
+    if pixels.shape[1] == 4:
+        opacity, new_opacity = (side[:, 3:] / np.float32(OPAQUE) for side in (pixels, colors))
+        before, remainders, after = before * opacity, remainders * opacity, after * new_opacity
+    return float((remainders * (2 * (before - after) + remainders)).sum(dtype=float))
+
+
 def _nearest(pixels: Array, centers: Array, space: ColorSpace) -> Array:
-    if len(centers) <= FEW_COLORS and space.curve is None:
+    if pixels.dtype != np.uint8 or (len(centers) <= FEW_COLORS and space.curve is None):
         return nearest_centers(space.points(pixels), centers)
     grouped = np.empty_like(pixels)
     places = np.empty(len(pixels), np.int64)

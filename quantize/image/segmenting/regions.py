@@ -4,18 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 from PIL import Image
 
 from quantize._typing import Array
 from quantize.errors import OptionError, OutputError
 from quantize.image.palettes.fit import with_channels
 from quantize.kernels import regions as columns
+from quantize.spatial.cleaning import without_small_regions
 from quantize.support.files import PathLike, replacing, write_bytes
 
 HEADER = b"region,cluster,area,hex,x,y,left,top,right,bottom\n"
 ROW = b"%d,%d,%d,#%06x,%.2f,%.2f,%d,%d,%d,%d\n"
 LINE_COLOR = 255, 235, 0, 255
-# A line is one pixel thick for each so many of the picture's longer side.
+# A line is one pixel thick for each so many of the picture's longer side, so that it still
+# shows when the picture is fitted to a screen.
 PIXELS_PER_LINE = 1500
 
 
@@ -63,6 +66,17 @@ class Regions:
         write_bytes(path, HEADER + b"".join(ROW % row for row in rows))
 
 
+def label_map_of(palette: Array, indices: Array) -> Array:
+    """Each index counted from 1, and 0 for a transparent entry at the palette's end."""
+    k = int(palette[:, 3:].all(axis=1).sum())
+    return (np.arange(1, len(palette) + 1) % (k + 1)).astype(np.min_scalar_type(k))[indices]
+
+
+def merge_small_regions(labels: Array, min_size: int) -> Array:
+    """Each region of fewer pixels joins the neighbour that it borders most."""
+    return np.concatenate(list(without_small_regions([labels], min_size, int(labels.max()))))
+
+
 def measured(labels: Array, pixels: Array, count: int) -> Array:
     """The totals of labels 0 to `count`, given a row of colour for each pixel."""
     totals = np.zeros((count + 1, columns.BOTTOM + 1), np.int64)
@@ -70,10 +84,10 @@ def measured(labels: Array, pixels: Array, count: int) -> Array:
     return totals
 
 
-def mean_colors(totals: Array) -> Array:
+def mean_colors(totals: Array, dtype: DTypeLike = np.uint8) -> Array:
     """RGBA; opaque if any of the pixels is."""
     sizes = np.maximum(totals[:, [columns.PIXELS]], 1)
-    means = np.floor(totals[:, :4] / sizes + 0.5).astype(np.uint8)
+    means = np.floor(totals[:, :4] / sizes + 0.5).astype(dtype)
     means[totals[:, columns.OPAQUE_PIXELS] > 0, 3] = 255
     return means
 

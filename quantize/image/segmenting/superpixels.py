@@ -12,8 +12,11 @@ from quantize.image.segmenting.regions import mean_colors, measured
 from quantize.running.parallel import for_each, spans
 from quantize.spatial.cleaning import without_small_regions
 
-# SLIC sees at least this many pixels, and this many for each superpixel.
+# SLIC sees at least this many pixels, and this many for each superpixel. Its time grows with the
+# pixels, and `_enlarged` restores the edges that the smaller copy loses.
 WORKING_PIXELS, PIXELS_EACH = 400_000, 200
+# SLIC also covers what is transparent, so more are asked for; these keep their numbers in 16 bits.
+LEAST_VISIBLE_SHARE, MOST_ASKED = 0.05, 40_000
 STRIP_ROWS = 128
 
 
@@ -24,10 +27,13 @@ def superpixel_labels(frame: Array, count: int) -> Array:
     height, width, channels = frame.shape
     visible = visible_pixels(frame)
     rgb = with_channels(frame.reshape(-1, channels), 3).reshape(height, width, 3)
+    if rgb.dtype != np.uint8:  # SLIC stretches its input anyway, so no contrast is lost here.
+        low, high = rgb[visible].min(), rgb[visible].max()
+        rgb = np.rint(np.interp(np.arange(1 << 16), (low, high), (0, 255))).astype(np.uint8)[rgb]
     rgb = rgb if channels == 3 else rgb * visible[..., None]
     factor = max(1, math.isqrt(height * width // max(WORKING_PIXELS, PIXELS_EACH * count)))
     small = np.asarray(Image.fromarray(rgb).reduce(factor))
-    wanted = min(round(count / max(visible.mean(), 0.05)), 40_000)
+    wanted = min(round(count / max(visible.mean(), LEAST_VISIBLE_SHARE)), MOST_ASKED)
     labels = slic(small.astype(np.float32) / 255, wanted, start_label=1).astype(np.uint16)
     if factor > 1:
         colors = mean_colors(measured(labels, small.reshape(-1, 3), int(labels.max())))[:, :3]

@@ -117,3 +117,18 @@ def test_spaces_match_their_definitions_and_invert():
     for space in SPACES.values():
         for rows in (rgb, colors):
             np.testing.assert_array_equal(space.colors(space.points(rows).astype(float)), rows)
+
+
+@pytest.mark.parametrize("options", [{}, {"smooth": 0.5}, {"position": 0.01}])
+@pytest.mark.parametrize("turns", range(4))
+def test_the_sample_reaches_every_side_of_the_picture(options, turns):
+    pixels = np.random.default_rng(0).integers(0, 60, (600, 600, 3), np.uint8)
+    pixels[-30:] += 190
+    labels = np.rot90(segment(np.rot90(pixels, turns), 2, **options).label_map(), -turns)
+    assert (labels[-29:] == 2).all()
+    assert (labels[:-31] == 1).all()
+
+
+def test_an_unknown_option_is_named_before_the_picture_is_read():
+    with pytest.raises(OptionError, match="smoth"):
+        segment("missing.png", 2, smoth=1)

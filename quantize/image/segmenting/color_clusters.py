@@ -1,0 +1,62 @@
+"""Cluster pixels by colour alone, and find the colours of clusters that were made otherwise.
+
+Both give centres at the picture's depth, with any transparent entry last, and each pixel's index.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.cluster.result import Clustering
+from quantize.image.color.spaces import ColorSpace
+from quantize.image.palettes.fit import (
+    dark_to_light_order,
+    fit_palette,
+    label_colors,
+    with_channels,
+)
+from quantize.image.palettes.histogram import exact_histogram, histogram_for
+from quantize.image.palettes.repaint import exact_indices, model_indices, nearest_indices
+from quantize.image.picture import Picture
+from quantize.image.segmenting.options import is_automatic
+from quantize.image.segmenting.regions import mean_colors, measured
+from quantize.kernels.regions import PIXELS
+
+
+def cluster_colors(
+    picture: Picture, k: int, space: ColorSpace, options: dict[str, Any]
+) -> tuple[Array, Array, Clustering | None]:
+    """Fit k centres to the picture's histogram. With at most k colours, there is no fit."""
+    pixels, start = picture.sample_rows, options["init"]
+    histogram = histogram_for(pixels, k) if is_automatic(start) else exact_histogram(pixels)
+    colors = with_channels(histogram.colors, pixels.shape[1])
+    if histogram.exact and len(colors) <= k:
+        centers = _with_clear_entry(colors[dark_to_light_order(colors)], picture)
+        return centers, exact_indices(pixels, centers), None
+    if k == 256 and picture.has_clear_pixels and isinstance(start, str):
+        k = 255  # Leaves room in a PNG's palette for the transparent entry.
+    centers, run = fit_palette(colors, histogram.counts, k, space, **options)
+    centers = _with_clear_entry(centers, picture)
+    if run.model.metric.is_euclidean:
+        return centers, nearest_indices(pixels, centers, space), run
+    known = histogram if histogram.exact else None
+    return centers, model_indices(pixels, centers, known, partial(label_colors, run, space)), run
+
+
+def cluster_means(picture: Picture, labels: Array, sort: bool) -> tuple[Array, Array]:
+    """The mean colour of each label that is in use; with `sort`, from dark to light."""
+    pixels, count = picture.sample_rows, int(labels.max())
+    totals = measured(labels, pixels, count)
+    used = np.flatnonzero(totals[1:, PIXELS]) + 1
+    colors = with_channels(mean_colors(totals[used], pixels.dtype), pixels.shape[1])
+    order = dark_to_light_order(colors) if sort else slice(None)
+    centers = _with_clear_entry(colors[order], picture)
+    indices = np.full(count + 1, len(centers) - 1, np.uint8 if len(centers) <= 256 else np.uint16)
+    indices[used[order]] = range(len(used))
+    return centers, indices[labels].reshape(-1)
+
+
+def _with_clear_entry(centers: Array, picture: Picture) -> Array:
+    return np.pad(centers, [(0, 1), (0, 0)]) if picture.has_clear_pixels else centers
