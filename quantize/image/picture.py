@@ -53,7 +53,7 @@ def describe_size(frames: int, height: int, width: int) -> str:
 
 def whole_pixels(frames: Array) -> Array:
     """A view with one item for each pixel, which is several times quicker to copy or compare."""
-    return frames.view(f"V{frames.shape[-1]}")[..., 0]
+    return frames.view(f"V{frames.shape[-1] * frames.itemsize}")[..., 0]
 
 
 def visible_pixels(frame: Array) -> Array:
@@ -70,6 +70,28 @@ class Picture:
     file_format: str | None = None
     was_deep: bool = False  # its file has more than 8 bits a sample
     depth: Depth | None = None  # those samples, if they are grey or RGB
+
+    @classmethod
+    def from_depth(
+        cls, depth: Depth, display: Display | None = None, file_format: str | None = None
+    ) -> "Picture":
+        return cls(depth.to_bytes(depth.samples), display or Display(), file_format, True, depth)
+
+    def on_scale_of(self, other: "Picture") -> "Picture":
+        """With the other's white, if that is higher and both were judged from the samples."""
+        own, its = self.depth, other.depth
+        if not (own and its) or own.is_stated or its.is_stated or own.white >= its.white:
+            return self
+        return self.from_depth(replace(own, levels=its.levels), self.display, self.file_format)
+
+    def shown(self, frame: int, rows: slice) -> Array:
+        """Some rows in sRGB, in 0..255: as floats if the file holds more than bytes can."""
+        pixels = self.display.profile.to_srgb(self.frames[frame, rows])
+        if self.depth:
+            pixels = pixels.astype(np.float32)
+            pixels[..., :3] += self.depth.remainders(self.samples[frame, rows])
+            return pixels.clip(0, 255)
+        return pixels
 
     @property
     def samples(self) -> Array:

@@ -16,6 +16,7 @@ class Depth:
 
     samples: Array  # uint16, in the shape of the picture's frames
     levels: Array  # float32: for each sample from black to white, its level in 0..255
+    is_stated: bool  # the file says where white is; otherwise the samples suggested it
     unit: float = 1  # what a step of the samples is in the file: less than 1 for floats
 
     @property

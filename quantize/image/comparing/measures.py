@@ -41,6 +41,7 @@ def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
     if original.frames.shape[:3] != result.frames.shape[:3]:
         found, wanted = (describe_size(*each.frames.shape[:3]) for each in (result, original))
         raise InputError(f"it is {found}, but the original is {wanted}")
+    original, result = original.on_scale_of(result), result.on_scale_of(original)
     count, height, width = original.frames.shape[:3]
     backgrounds = (0, 255) if original.has_alpha or result.has_alpha else (0,)
     halo = SSIM_WINDOW // 2
@@ -49,7 +50,7 @@ def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:
     def measure_strip(place: tuple[int, slice]) -> Array:
         frame, rows = place
         wider, own = with_halo(rows, halo, height)
-        shown = [p.display.profile.to_srgb(p.frames[frame, wider]) for p in (original, result)]
+        shown = [picture.shown(frame, wider) for picture in (original, result)]
         sums = np.zeros(3)
         delta_e: Array = np.zeros((1, 1), np.float32)
         for background in backgrounds:

@@ -198,7 +198,7 @@ class Compressor:
     def _packed(self, colors: Array, indices: Array, thorough: bool) -> Compressed:
         picture = self.picture
         colors = with_channels(colors, picture.frames.shape[3])
-        counts, mse = tally(self._original.pixels, colors, indices.reshape(-1))
+        counts, mse = tally(self._original.pixels, colors, indices.reshape(-1), picture.depth)
         frames = indices.reshape(picture.frames.shape[:3])
         image = IndexedImage(colors, frames, counts, mse, picture.display)
         keep_order = self._recipe.palette is not None

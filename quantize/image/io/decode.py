@@ -3,12 +3,17 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 from PIL import Image, UnidentifiedImageError
 
 from quantize.errors import InputError
-from quantize.image.io.png_frames import png_frames
+from quantize.image.io.compositing import Frame
+from quantize.image.io.deep_frames import decode_deep_netpbm, decode_deep_tiff, netpbm_white
+from quantize.image.io.gif_frames import gif_frames
+from quantize.image.io.png_frames import DEPTH_IN_FILE, png_frames, png_tags
+from quantize.image.io.samples import DEEP_MODES, deep_grey
 
 # Pillow knows more formats, but some of them start other programs.
 FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "PPM")
@@ -63,17 +68,47 @@ def frame_numbers(image: Image.Image) -> list[int]:
     return numbers[1:] if image.info.get("default_image") else numbers
 
 
-def frames_of(image: Image.Image, numbers: list[int]) -> Iterator[Image.Image]:
-    """Each frame, loaded. It is valid until the next is asked for."""
-    if image.format == "PNG":
-        yield from png_frames(image, numbers)
-        return
-    for number in numbers:
-        if getattr(image, "n_frames", 1) > 1:
-            image.seek(number)
-        if image.format == "TIFF":
-            _mend_deep_planes(image)
-        yield image
+def content_of(image: Any) -> bytes:
+    """The whole file, for the formats that are read beyond Pillow; empty if it is gone.
+
+    A loaded still picture has let go of its file, and may have been changed since.
+    """
+    is_deep_tiff = image.format == "TIFF" and image.mode not in DEEP_MODES and bits_of(image) > 8
+    if not (image.format in ("PNG", "GIF", "PPM", "AVIF", "HEIF") or is_deep_tiff):
+        return b""
+    if image.fp and (image.tile or image.format in ("AVIF", "HEIF")):
+        position = image.fp.tell()
+        image.fp.seek(0)
+        content = image.fp.read()
+        image.fp.seek(position)
+        return content
+    is_animated = getattr(image, "is_animated", False)
+    return Path(image.filename).read_bytes() if is_animated and image.filename else b""
+
+
+def bits_of(image: Any) -> int:
+    """The bits of a TIFF's samples; 0 for other formats."""
+    return image.tag_v2.get(BITS_PER_SAMPLE, (1,))[0] if image.format == "TIFF" else 0
+
+
+def frames_of(image: Any, content: bytes, numbers: list[int]) -> Iterator[Frame | Image.Image]:
+    """Each frame: decoded here where Pillow would get it wrong, or else loaded by Pillow."""
+    if content and image.format == "GIF":
+        yield from gif_frames(content, image.size)
+    elif content and image.format == "PNG" and (image.is_animated or content[DEPTH_IN_FILE] == 16):
+        image.info |= png_tags(content)
+        yield from png_frames(content, len(numbers) if image.is_animated else 0)
+    elif content and image.format == "PPM" and netpbm_white(content) > 255:
+        yield Frame(decode_deep_netpbm(content))
+    else:
+        for number in numbers:
+            if getattr(image, "n_frames", 1) > 1:
+                image.seek(number)
+            if content and bits_of(image) > 8 and image.mode in ("RGB", "RGBA"):
+                yield Frame(decode_deep_tiff(content, image))
+            else:
+                image.load()
+                yield Frame(deep_grey(image)) if image.mode in DEEP_MODES else image
 
 
 def _register_heif() -> None:
@@ -92,15 +127,3 @@ def _is_page(image: Any, number: int) -> bool:
 def _is_stereo_or_panorama(image: Any) -> bool:
     entries = image.mpinfo[0xB002]
     return any(entry["Attribute"]["MPType"].startswith("Multi-Frame") for entry in entries)
-
-
-def _mend_deep_planes(image: Any) -> None:
-    """Before 13.1, Pillow takes the uncompressed planes of a 16-bit TIFF for 8-bit ones."""
-    if image.tag_v2.get(BITS_PER_SAMPLE, (1,))[0] == 16:
-        depth = ";16L" if image.tag_v2.prefix == b"II" else ";16B"
-        image.tile = [
-            tile._replace(args=(tile.args[0] + depth, *tile.args[1:]))
-            if tile.codec_name == "raw" and len(tile.args[0]) == 1
-            else tile
-            for tile in image.tile
-        ]

@@ -1,6 +1,7 @@
-"""The frames of a PNG or APNG as a viewer shows them, in every release of Pillow."""
+"""The frames of an APNG or a 16-bit PNG. Pillow holds neither deep colour nor a clear canvas."""
 
 import io
+import struct
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,78 +9,66 @@ import numpy as np
 from PIL import Image
 
 from quantize._typing import Array
-from quantize.image.encoding.png import read_chunks
-from quantize.image.io.samples import image_to_color
+from quantize.image.encoding import png
+from quantize.image.io.compositing import Disposal, Frame, Layer, composited
+from quantize.image.io.deep_frames import decode_deep_png
 
-CLEAR, RESTORE = 1, 2  # What happens to a frame's rectangle after it has been shown.
-REPLACE, BLEND = 0, 1
-DEPTH_IN_HEADER = 8
-# Pillow brings these samples to 8 bits, so its transparent colour cannot be relied on.
-RESCALED = (("1", 1), ("L", 2), ("L", 4), ("RGB", 16))
-
-
-def png_frames(image: Any, numbers: list[int]) -> Iterator[Image.Image]:
-    frames = _with_color_key(image, numbers)
-    return _blended(image, frames) if image.is_animated else frames
+DEPTH_IN_FILE = 24
+DISPOSALS: tuple[Disposal, ...] = ("keep", "clear", "restore")
+TAG_CHUNKS = (b"tEXt", b"zTXt", b"iTXt", b"eXIf")
+SEQUENCE_BYTES = 4
 
 
-def _unblended(image: Any, numbers: list[int]) -> Iterator[Any]:
-    for number in numbers:
-        if image.is_animated:
-            image.seek(number)
-            image.blend_op = REPLACE
-            image.decoderconfig = ()  # Before 13.1 it grows with each interlaced frame.
-        yield image
+def png_frames(content: bytes, count: int) -> Iterator[Frame]:
+    """`count` is what the header promises, without a still picture for old viewers."""
+    chunks = list(png.read_chunks(io.BytesIO(content)))
+    header = dict(chunks)[b"IHDR"]
+    tables = [(kind, body) for kind, body in chunks if kind in (b"PLTE", b"tRNS")]
+    is_deep = content[DEPTH_IN_FILE] == 16
+
+    def decode(size: bytes, data: list[bytes]) -> Array:
+        still = _file([(b"IHDR", size + header[8:]), *tables, (b"IDAT", b"".join(data))])
+        if is_deep:
+            return decode_deep_png(still)
+        return np.asarray(Image.open(io.BytesIO(still), formats=["PNG"]).convert("RGBA"))
+
+    def layer(control: bytes, data: list[bytes]) -> Layer:
+        left, top, time, per_second, disposal, blends = struct.unpack(">IIHHBB", control[12:])
+        delay = time / (per_second or 100) * 1000
+        pixels = _as_rgba(decode(control[4:12], data))
+        return Layer(pixels, left, top, delay, bool(blends), DISPOSALS[disposal])
+
+    stored: list[tuple[bytes, list[bytes]]] = [(b"", [])]
+    for kind, body in chunks:
+        if kind == b"fcTL":
+            stored.append((body, []))
+        elif kind in (b"IDAT", b"fdAT"):
+            stored[-1][1].append(body[SEQUENCE_BYTES:] if kind == b"fdAT" else body)
+    if not count:
+        return iter([Frame(decode(header[:8], [body for kind, body in chunks if kind == b"IDAT"]))])
+    if len(stored) <= count:
+        raise EOFError("frames are missing")
+    layers = (layer(*frame) for frame in stored[1 : count + 1])
+    width, height = struct.unpack(">II", header[:8])
+    return composited(layers, width, height, np.uint16 if is_deep else np.uint8)
 
 
-def _with_color_key(image: Any, numbers: list[int]) -> Iterator[Image.Image]:
-    """Make transparent exactly the samples that equal the file's own key."""
-    frames = _unblended(image, numbers)
-    if not image.tile or "transparency" not in image.info:
-        return frames
-    image.fp.seek(0)
-    chunks = dict(read_chunks(image.fp, b"IDAT"))
-    depth = chunks[b"IHDR"][DEPTH_IN_HEADER]
-    if (image.mode, depth) not in RESCALED or b"tRNS" not in chunks:
-        return frames
-    key = np.frombuffer(chunks[b"tRNS"], ">u2", len(image.mode)).astype(int)
-    if image.mode != "RGB":
-        shade = key * 255 // (2**depth - 1)
-        greys = (np.asarray(frame.convert("L")) for frame in frames)
-        return (_with_alpha(grey, grey != shade) for grey in greys)
-    image.fp.seek(0)
-    twin = Image.open(io.BytesIO(image.fp.read()))
-    return (
-        _with_alpha(high, ((np.asarray(high) != key >> 8) | (_low_bytes(low) != key & 255)).any(2))
-        for high, low in zip(frames, _unblended(twin, numbers), strict=True)
-    )
+def png_tags(content: bytes) -> dict[Any, Any]:
+    """Pillow's `info` on the tags. It finds those behind the pixels only by decoding them."""
+    pixel = io.BytesIO()
+    Image.new("1", (1, 1)).save(pixel, "PNG")
+    pixel.seek(0)
+    tags = (chunk for chunk in png.read_chunks(io.BytesIO(content)) if chunk[0] in TAG_CHUNKS)
+    image = Image.open(io.BytesIO(_file([*png.read_chunks(pixel), *tags])), formats=["PNG"])
+    image.load()
+    return image.info
 
 
-def _low_bytes(frame: Any) -> Array:
-    """Reading the samples in the wrong byte order keeps the half that Pillow drops."""
-    tile = frame.tile[0]
-    swapped = "RGB;16L" if isinstance(tile.args, str) else ("RGB;16L", *tile.args[1:])
-    frame.tile = [tile._replace(args=swapped)]
-    return np.asarray(frame)
+def _file(chunks: list[tuple[bytes, bytes]]) -> bytes:
+    return png.SIGNATURE + b"".join(png.chunk(*chunk) for chunk in [*chunks, (b"IEND", b"")])
 
 
-def _with_alpha(frame: Any, visible: Array) -> Image.Image:
-    return Image.fromarray(np.dstack([frame, visible * np.uint8(255)]))
-
-
-def _blended(image: Any, frames: Iterator[Image.Image]) -> Iterator[Image.Image]:
-    """Pillow blends translucent frames wrongly, so that is done here."""
-    canvas = Image.new("RGBA", image.size)
-    for frame in frames:
-        box, before = image.info["bbox"], canvas.copy()
-        patch = Image.fromarray(image_to_color(frame.crop(box), None, {})).convert("RGBA")
-        if image.info["blend"] == BLEND:
-            canvas.alpha_composite(patch, box[:2])
-        else:
-            canvas.paste(patch, box)
-        canvas.info["duration"] = image.info["duration"]
-        yield canvas
-        if image.info["disposal"] == CLEAR:
-            canvas.paste((0, 0, 0, 0), box)
-        elif image.info["disposal"] == RESTORE:
-            canvas = before
+def _as_rgba(pixels: Array) -> Array:
+    if pixels.shape[2] % 2:
+        pixels = np.pad(pixels, [(0, 0), (0, 0), (0, 1)], constant_values=0xFFFF)
+    return pixels if pixels.shape[2] == 4 else pixels[..., [0, 0, 0, 1]].copy()

@@ -2,24 +2,34 @@
 
 import io
 import os
-import re
-import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
+from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION
 
 from quantize._typing import Array
 from quantize.errors import InputError, QuantizeError
-from quantize.image.color.profile import PNG_UNIT, ColorProfile, icc_space
-from quantize.image.encoding.png import read_chunks
+from quantize.image.color.depth import Depth
+from quantize.image.color.profile import icc_space
 from quantize.image.indexed import IndexedImage
-from quantize.image.io.decode import frame_numbers, frames_of, open_image, pillow_limit
-from quantize.image.io.samples import DEEP_MODES, array_to_color, image_to_color
-from quantize.image.io.tags import tags_of
+from quantize.image.io.color_tags import profile_of
+from quantize.image.io.compositing import Frame
+from quantize.image.io.decode import (
+    bits_of,
+    content_of,
+    frame_numbers,
+    frames_of,
+    open_image,
+    pillow_limit,
+)
+from quantize.image.io.deep_frames import netpbm_white
+from quantize.image.io.samples import FULL_WHITE, as_color, depth_of, image_to_color, to_bytes
+from quantize.image.io.tags import orientation_of, tags_of
 from quantize.image.picture import Animation, Display, Picture, describe_size, whole_pixels
 from quantize.running.parallel import spans
 from quantize.support.files import PathLike
@@ -31,8 +41,7 @@ ImageLike = PathLike | bytes | Image.Image | Array | Picture | IndexedImage
 # Converting a strip at a time keeps the temporary copies small and in the cache.
 STRIP_PIXELS = 1 << 17
 LIMIT_HINT = "; --max-pixels raises it"
-# Pillow opens 16-bit colour as 8-bit, and only the layout of its tiles tells.
-DEEP_TILES = re.compile(r";16[BLN]")
+WHITE_IS_ZERO = 0
 
 
 def read_picture(
@@ -89,40 +98,81 @@ def _from_array(array: Array, max_pixels: int) -> Picture:
         )
     height, width = array.shape[:2]
     _check_size(1, width, height, max_pixels)
-    if array.dtype != np.uint8 or array.shape[2:] not in ((3,), (4,)):
-        array = _by_strips(lambda rows: array_to_color(array[rows]), height, width)
+    array = np.atleast_3d(array)
+    if array.dtype.kind == "u" and array.itemsize == 2:
+        return Picture.from_depth(depth_of(as_color(array).astype(np.uint16, order="C")[None]))
+    if array.dtype != np.uint8 or array.shape[2] < 3:
+        array = _by_strips(lambda rows: as_color(to_bytes(array[rows])), height, width)
     return Picture(_without_needless_alpha(np.ascontiguousarray(array)[None]))
 
 
 def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture:
     _check_size(1, *image.size, max_pixels)
-    profile, numbers = _profile(image), frame_numbers(image)
-    was_deep = image.mode in DEEP_MODES or bool(DEEP_TILES.search(str(getattr(image, "tile", ""))))
-    comments = [text for text in [image.info.get("comment")] if isinstance(text, bytes)]
+    content = content_of(image)
+    profile, numbers = profile_of(image, content), frame_numbers(image)
+    _check_size(len(numbers), *image.size, max_pixels)
+    # Codes outrank the profile through which grey would be converted.
+    icc = None if b"cICP" in dict(profile.png_chunks) else image.info.get("icc_profile")
     frames: list[Array] = []
-    delays = []
-    for frame in frames_of(image, numbers):
-        _check_size(len(numbers), *frame.size, max_pixels)
-        frames.append(_upright_pixels(frame, image))
-        delays.append(float(frame.info.get("duration", 0)))
-        if frames[-1].shape[:2] != frames[0].shape[:2]:
-            raise InputError(f"its {len(numbers)} pages differ in size; save each as its own file")
+    delays, starts = [], []
+    for frame in frames_of(image, content, numbers):
+        _check_size(len(numbers), *image.size, max_pixels)
+        frames.append(_upright_pixels(frame, image, icc))
+        delays.append(frame.delay if isinstance(frame, Frame) else frame.info.get("duration", 0))
+        starts.append(image.info.get("timestamp", 0))
+        if frames[-1].shape[:2] != frames[0].shape[:2] or frames[-1].dtype != frames[0].dtype:
+            what = "size" if frames[-1].dtype == frames[0].dtype else "depth"
+            raise InputError(
+                f"its {len(numbers)} pages differ in {what}; save each as its own file"
+            )
+    if image.format == "AVIF":  # Pillow rounds each delay, and the errors would add up.
+        delays[:-1] = np.diff(starts)
     is_animation = len(frames) > 1 and image.format in ("GIF", "PNG", "WEBP", "AVIF")
-    animation = Animation(tuple(delays), _plays(image)) if is_animation else None
-    display = Display(profile, animation, _dpi(image), tags_of(image, keep_tags, comments))
-    return Picture(_without_needless_alpha(_stacked(frames)), display, image.format, was_deep)
+    animation = Animation(tuple(map(float, delays)), _plays(image)) if is_animation else None
+    display = Display(profile, animation, _dpi(image), tags_of(image, content, keep_tags))
+    stack = _stacked(frames)
+    if stack.dtype == np.uint8:
+        return Picture(_without_needless_alpha(stack), display, image.format, bits_of(image) > 8)
+    depth = _depth(stack, image, content, icc, has_color_space=profile.is_stated or bool(icc))
+    return Picture.from_depth(depth, display, image.format)
 
 
-def _upright_pixels(frame: Image.Image, file: Image.Image) -> Array:
-    frame.load()
-    width, height = frame.size
-    icc = file.info.get("icc_profile")
-    tiff_tags = getattr(file, "tag_v2", {})
+def _depth(
+    samples: Array, image: Any, content: bytes, icc: bytes | None, has_color_space: bool
+) -> Depth:
+    """A picture that names its colour space was made to be shown, so it uses the full range."""
+    white = netpbm_white(content) if content and image.format == "PPM" else 2 ** bits_of(image) - 1
+    is_inverted = (
+        image.format == "TIFF" and image.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == WHITE_IS_ZERO
+    )
+    is_full = has_color_space or is_inverted or image.mode == "F"
+    stated = white if 255 < white < FULL_WHITE else FULL_WHITE if is_full else None
+    if stated and is_inverted:
+        samples = stated - samples
+    is_grey = icc_space(icc) == b"GRAY" and (samples[..., :3] == samples[..., :1]).all()
+    depth = depth_of(samples, stated, icc if is_grey else None)
+    return replace(depth, unit=1 / FULL_WHITE) if image.mode == "F" else depth
 
-    def read_rows(rows: slice) -> Array:
-        return image_to_color(frame.crop((0, rows.start, width, rows.stop)), icc, tiff_tags)
 
-    return _by_strips(read_rows, height, width, _orientation(file))
+def _upright_pixels(frame: Frame | Image.Image, file: Image.Image, icc: bytes | None) -> Array:
+    """RGB or RGBA, as bytes or as 16-bit samples."""
+    orientation = orientation_of(file)
+    if not isinstance(frame, Frame):
+        width, height = frame.size
+        crop = frame.crop
+        return _by_strips(
+            lambda rows: image_to_color(crop((0, rows.start, width, rows.stop)), icc),
+            height,
+            width,
+            orientation,
+        )
+    pixels = frame.pixels
+    if pixels.dtype == np.uint8 and icc_space(icc) == b"GRAY" and file.mode in ("L", "LA"):
+        pixels = image_to_color(Image.fromarray(pixels).convert("LA"), icc)
+    if orientation == 1 and pixels.shape[2] >= 3:
+        return np.ascontiguousarray(pixels)
+    height, width = pixels.shape[:2]
+    return _by_strips(lambda rows: as_color(pixels[rows]), height, width, orientation)
 
 
 def _by_strips(
@@ -134,7 +184,7 @@ def _by_strips(
         strip = read_rows(rows)
         if not rows.start:
             shape = (width, height) if orientation >= 5 else (height, width)
-            upright = np.empty((*shape, strip.shape[2]), np.uint8)
+            upright = np.empty((*shape, strip.shape[2]), strip.dtype)
             stored = whole_pixels(upright).swapaxes(0, int(orientation >= 5))
             stored = stored[:: -1 if orientation in (3, 4, 6, 7) else 1]
             stored = stored[:, :: -1 if orientation in (2, 3, 7, 8) else 1]
@@ -146,10 +196,10 @@ def _stacked(frames: list[Array]) -> Array:
     if len(frames) == 1:
         return frames.pop()[None]
     channels = max(frame.shape[2] for frame in frames)
-    stack = np.empty((len(frames), *frames[0].shape[:2], channels), np.uint8)
+    stack = np.empty((len(frames), *frames[0].shape[:2], channels), frames[0].dtype)
     while frames:  # Each frame is freed as soon as it is copied.
         frame = frames.pop()
-        stack[len(frames), ..., 3:] = 255
+        stack[len(frames), ..., 3:] = np.iinfo(stack.dtype).max
         stack[len(frames), ..., : frame.shape[2]] = frame
     return stack
 
@@ -172,33 +222,6 @@ def _too_large(what: str, max_pixels: int) -> InputError:
     return InputError(f"{what} is above the limit of {limit}{LIMIT_HINT}")
 
 
-def _orientation(image: Image.Image) -> int:
-    try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    except (SyntaxError, ValueError, struct.error):
-        return 1  # Viewers ignore damaged tags too.
-    return int(orientation) if orientation in range(1, 9) else 1
-
-
-def _profile(image: Any) -> ColorProfile:
-    icc = image.info.get("icc_profile")
-    info = image.info
-    chunks = {}
-    if image.format == "PNG" and image.fp is not None:
-        image.fp.seek(0)
-        chunks = {kind: body for kind, body in read_chunks(image.fp, b"IDAT") if kind == b"cICP"}
-    is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "P"
-    if icc_space(icc) == b"RGB" and not is_grey and image.mode != "CMYK":
-        return ColorProfile(icc, tuple(chunks.items()))
-    if "srgb" in info:
-        chunks[b"sRGB"] = bytes([info["srgb"]])
-    elif not (is_grey and icc_space(icc) == b"GRAY"):
-        for kind, name in ((b"gAMA", "gamma"), (b"cHRM", "chromaticity")):
-            if name in info:
-                chunks[kind] = np.rint(np.ravel(info[name]) * PNG_UNIT).astype(">u4").tobytes()
-    return ColorProfile(None, tuple(chunks.items()))
-
-
 def _plays(image: Image.Image) -> int:
     loop = image.info.get("loop")
     if image.format == "GIF":  # It counts the repeats after the first play.
@@ -211,4 +234,4 @@ def _dpi(image: Image.Image) -> tuple[float, float] | None:
     # Pillow reports 1 for a TIFF that states no resolution.
     if not (1 < across < 1e6 and 1 < down < 1e6):
         return None
-    return (down, across) if _orientation(image) >= 5 else (across, down)
+    return (down, across) if orientation_of(image) >= 5 else (across, down)

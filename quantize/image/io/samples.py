@@ -1,53 +1,47 @@
-"""Bring arrays and Pillow images of any depth or mode to 8-bit RGB or RGBA."""
-
-from typing import Any
+"""Bring arrays and Pillow images of any mode to RGB or RGBA, and find white in deep samples."""
 
 import numpy as np
-from PIL import Image, TiffImagePlugin
+from PIL import Image
 
 from quantize._typing import Array
 from quantize.errors import InputError
+from quantize.image.color.depth import Depth
 from quantize.image.color.profile import convert_through, icc_space
 
 # Resampling filters overshoot a little.
 FLOAT_SLACK = 1e-3
 DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
-WHITE_IS_ZERO = 0
+FULL_WHITE = 0xFFFF
+# Cameras and scanners store samples of so many bits in 16, without scaling them or saying so.
+USUAL_BITS = (8, 10, 12, 14, 16)
 
 
-def array_to_color(array: Array) -> Array:
-    """(height, width, 3 or 4) bytes from grey, grey with alpha, RGB or RGBA."""
-    samples = to_bytes(array if array.ndim == 3 else array[..., None])
-    channels = {1: [0, 0, 0], 2: [0, 0, 0, 1]}.get(samples.shape[2])
-    return samples.take(channels, axis=2) if channels else samples
+def as_color(samples: Array) -> Array:
+    """RGB or RGBA from grey, grey with alpha, RGB or RGBA along the last axis."""
+    channels = {1: [0, 0, 0], 2: [0, 0, 0, 1]}.get(samples.shape[-1])
+    return samples.take(channels, axis=-1) if channels else samples
 
 
 def to_bytes(samples: Array) -> Array:
-    """Scale booleans, 16-bit samples or floats in 0..1 to bytes."""
-    kind, size = samples.dtype.kind, samples.dtype.itemsize
-    if kind == "u" and size <= 2:
-        return samples if size == 1 else ((samples.astype(np.uint32) + 128) // 257).astype(np.uint8)
+    """Bytes from booleans, whole numbers in 0..255 or floats in 0..1."""
+    kind = samples.dtype.kind
+    if samples.dtype == np.uint8:
+        return samples
     if kind not in "bfiu":
         raise InputError(f"pixels must be uint8, uint16 or floats in 0..1, not {samples.dtype}")
+    if kind in "bf":
+        return np.asarray(np.rint(_checked_floats(samples) * np.float32(255)), np.uint8)
     low, high = samples.min(), samples.max()
-    if kind in "iu":
-        if low < 0 or high > 255:
-            raise InputError(
-                f"{samples.dtype} pixels must lie in 0..255, but reach {low if low < 0 else high}; "
-                "use uint16 for 16-bit pictures"
-            )
-        return samples.astype(np.uint8)
-    if np.isnan(low):
-        raise InputError("the picture holds NaN")
-    if low < -FLOAT_SLACK or high > 1 + FLOAT_SLACK:
-        raise InputError(f"float pixels must lie in 0..1, but reach {low if low < 0 else high:g}")
-    return np.asarray(np.rint(samples * np.float32(255)), np.uint8)
+    if low < 0 or high > 255:
+        raise InputError(
+            f"{samples.dtype} pixels must lie in 0..255, but reach {low if low < 0 else high}; "
+            "use uint16 for 16-bit pictures"
+        )
+    return samples.astype(np.uint8)
 
 
-def image_to_color(image: Image.Image, icc: bytes | None, tiff_tags: Any) -> Array:
+def image_to_color(image: Image.Image, icc: bytes | None) -> Array:
     """(height, width, 3 or 4) bytes. Grey and CMYK go through their profile to sRGB."""
-    if image.mode in DEEP_MODES:
-        image = _deep_grey(image, tiff_tags)
     if image.mode == "La":
         image = image.convert("LA")
     mode = "RGBA" if image.has_transparency_data else "RGB"
@@ -61,17 +55,45 @@ def image_to_color(image: Image.Image, icc: bytes | None, tiff_tags: Any) -> Arr
     return np.asarray(color)
 
 
-def _deep_grey(image: Image.Image, tiff_tags: Any) -> Image.Image:
-    """Pillow's own conversion would clip these to white."""
-    samples = stored = np.asarray(image)
-    if image.mode != "F":
-        depth = min(16, tiff_tags.get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0])
-        if samples.min() < 0 or samples.max() >= 1 << depth:
-            raise InputError("these are measurements, not shades of grey; use `classify`")
-        samples = samples / np.float32((1 << depth) - 1)
-    grey = to_bytes(samples)
-    if tiff_tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == WHITE_IS_ZERO:
-        grey = 255 - grey
+def deep_grey(image: Image.Image) -> Array:
+    """The samples of an image in one of DEEP_MODES, which Pillow's own conversion would clip."""
+    samples = np.asarray(image)[..., None]
+    if image.mode == "F":
+        return np.rint(_checked_floats(samples).clip(0, 1) * FULL_WHITE).astype(np.uint16)
+    if samples.min() < 0 or samples.max() > FULL_WHITE:
+        raise InputError("these are measurements, not shades of grey; use `classify`")
     if "transparency" in image.info:
-        grey = np.dstack([grey, to_bytes(stored != image.info["transparency"])])
-    return Image.fromarray(grey)
+        samples = np.dstack([samples, (samples != image.info["transparency"]) * FULL_WHITE])
+    return samples.astype(np.uint16)
+
+
+def depth_of(samples: Array, white: int | None = None, grey_icc: bytes | None = None) -> Depth:
+    """From uint16 frames of RGB or RGBA, which it takes over, and white if the file states it."""
+    levels = np.linspace(0, 255, (white or _likely_white(samples[..., :3])) + 1)
+    if samples.shape[3] == 4:
+        alpha = samples[..., 3]
+        opaque = len(levels) - 1 if alpha.max() < len(levels) else FULL_WHITE
+        alpha[:] = np.rint(alpha * np.float32(255 / opaque))
+        if alpha.min() == 255:
+            samples = np.ascontiguousarray(samples[..., :3])
+    if grey_icc:
+        ramp = Image.fromarray(np.arange(256, dtype=np.uint8)[None])
+        levels = np.interp(levels, range(256), image_to_color(ramp, grey_icc)[0, :, 1])
+    return Depth(samples, levels.astype(np.float32), is_stated=white is not None)
+
+
+def _likely_white(colors: Array) -> int:
+    """The top of the fewest usual bits that hold every sample."""
+    brightest = int(colors.max())
+    white = next(2**bits - 1 for bits in USUAL_BITS if brightest < 2**bits)
+    # A dark picture that was widened from 8 bits has each byte twice.
+    return FULL_WHITE if white == FULL_WHITE or not (colors % 257).any() else white
+
+
+def _checked_floats(samples: Array) -> Array:
+    low, high = samples.min(), samples.max()
+    if np.isnan(low):
+        raise InputError("the picture holds NaN")
+    if low < -FLOAT_SLACK or high > 1 + FLOAT_SLACK:
+        raise InputError(f"float pixels must lie in 0..1, but reach {low if low < 0 else high:g}")
+    return samples

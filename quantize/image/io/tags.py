@@ -7,6 +7,7 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
+from quantize.image.containers import gif
 from quantize.image.metadata.credit import decoded, read_credit
 from quantize.image.picture import Tags
 
@@ -18,15 +19,15 @@ IPTC_TAG, IPTC_RESOURCE = 33723, 0x0404
 DAMAGED_EXIF = SyntaxError, ValueError, struct.error
 
 
-def tags_of(image: Any, keep_all: bool, comments: list[bytes]) -> Tags:
-    """The tags for an upright copy of an image, whose file also has these comments."""
+def tags_of(image: Any, content: bytes, keep_all: bool) -> Tags:
+    """The tags for an upright copy of an image. `content` is its file, if that is at hand."""
     notes = {key: text for key, text in image.info.items() if isinstance(key, str)}
     texts = [
         (key, text)
         for key, text in notes.items()
         if image.format in ("PNG", None) and isinstance(text, str) and not EMBEDDED_TAGS.match(key)
     ]
-    texts += [("Comment", decoded(comment)) for comment in comments]
+    texts += [("Comment", decoded(comment)) for comment in _comments(image, content)]
     packet = notes.get("xmp") or raw_profile(notes.get("Raw profile type xmp", ""))
     packet = packet.encode() if isinstance(packet, str) else packet
     exif: dict[int, Any] = {}
@@ -36,6 +37,14 @@ def tags_of(image: Any, keep_all: bool, comments: list[bytes]) -> Tags:
     if not keep_all:
         return Tags(credit)
     return Tags(credit, _upright_exif(image), XMP_ORIENTATION.sub(rb"\g<1>1", packet), tuple(texts))
+
+
+def orientation_of(image: Image.Image) -> int:
+    try:
+        orientation = _exif_of(image).get(ExifTags.Base.Orientation, 1)
+    except DAMAGED_EXIF:
+        return 1
+    return int(orientation) if orientation in range(1, 9) else 1
 
 
 def raw_profile(text: str) -> bytes:
@@ -51,6 +60,15 @@ def iptc_of(image: Any) -> bytes:
         return image.tag.tagdata.get(IPTC_TAG, b"")
     stored = image.info.get("Raw profile type iptc") or image.info.get("Raw profile type 8bim", "")
     return image.info.get("photoshop", {}).get(IPTC_RESOURCE) or raw_profile(stored)
+
+
+def _comments(image: Any, content: bytes) -> list[bytes]:
+    """Pillow's `info` has only one of them."""
+    if image.format == "GIF" and content:
+        return gif.comments(content)
+    if image.format in ("JPEG", "MPO"):
+        return [body for name, body in image.applist if name == "COM"]
+    return [text for text in [image.info.get("comment")] if isinstance(text, bytes)]
 
 
 def _exif_of(image: Image.Image) -> Image.Exif:

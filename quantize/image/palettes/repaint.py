@@ -108,10 +108,9 @@ def tally(
 
 def _added_error(pixels: Array, colors: Array, remainders: Array) -> float:
     """(e + r)² - e², summed. Its mean on black and on white is its value on mid-grey."""
-    before: Array
-    before, after = (side[:, :3] - np.float32(127.5) for side in (pixels, colors))
+    before, after = (side[:, :3] - 127.5 for side in (pixels, colors))
     if pixels.shape[1] == 4:
-        opacity, new_opacity = (side[:, 3:] / np.float32(OPAQUE) for side in (pixels, colors))
+        opacity, new_opacity = (side[:, 3:] / OPAQUE for side in (pixels, colors))
         before, remainders, after = before * opacity, remainders * opacity, after * new_opacity
     return float((remainders * (2 * (before - after) + remainders)).sum(dtype=float))
 

@@ -1,0 +1,1 @@
+"""How files are laid out, for what Pillow does not tell: one module for each format."""
