@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from quantize.image.compressing.compress import compress
     from quantize.image.compressing.pack import Compressed
     from quantize.image.indexed import IndexedImage
-    from quantize.image.jobs.batches import compress_files, segment_files
     from quantize.image.palettes.extract import extract_palette
     from quantize.image.palettes.files import Palette
     from quantize.image.segmenting.result import Segmentation
@@ -28,6 +27,10 @@ if TYPE_CHECKING:
     from quantize.raster.classifying.tiles import classify_tiles
     from quantize.table.clustering import cluster_table
     from quantize.table.result import TableClustering
+    from quantize.verbs.compare import compare_files
+    from quantize.verbs.compress import compress_files
+    from quantize.verbs.palette import palette_files
+    from quantize.verbs.segment import segment_files
 
 __version__ = "0.1.0"
 __all__ = [
@@ -54,11 +57,13 @@ __all__ = [
     "classify_tiles",
     "cluster_table",
     "compare",
+    "compare_files",
     "compress",
     "compress_files",
     "detect_change",
     "extract_palette",
     "kmeans",
+    "palette_files",
     "segment",
     "segment_files",
     "sweep",
@@ -84,12 +89,14 @@ _MODULES = {
     "cluster_table": "table.clustering",
     "compare": "image.comparing.compare",
     "compress": "image.compressing.compress",
-    "compress_files": "image.jobs.batches",
+    "compare_files": "verbs.compare",
+    "compress_files": "verbs.compress",
+    "palette_files": "verbs.palette",
     "detect_change": "raster.changes.detect",
     "extract_palette": "image.palettes.extract",
     "kmeans": "cluster.fit",
     "segment": "image.segmenting.segment",
-    "segment_files": "image.jobs.batches",
+    "segment_files": "verbs.segment",
     "sweep": "cluster.selection.sweep",
 }
 

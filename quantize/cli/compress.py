@@ -16,6 +16,7 @@ from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.support.files import write_bytes
 from quantize.support.formats import PALETTE_FORMATS, default_suffix, palette_format
+from quantize.support.inputs import protect
 from quantize.support.limits import DEFAULT_QUALITY
 from quantize.support.units import counted, format_bytes
 
@@ -60,7 +61,7 @@ STREAM = "-"
 @options.skip_existing
 @options.scheduler
 @options.running
-@options.reporting
+@options.report
 def compress(
     console: Console,
     inputs: tuple[str, ...],
@@ -79,8 +80,8 @@ def compress(
       quantize compress banner.png --max-size 60kB -o banner-small.png
       quantize compress icons/ --in-place --effort best
     """
-    from quantize.image.jobs.batches import batch_of
     from quantize.image.jobs.compress_job import CompressJob, describe_saving
+    from quantize.verbs.compress import compress_files
 
     given = options.given({**given, "lock": " ".join(lock) or None})
     if STREAM in (output, *inputs):
@@ -89,11 +90,12 @@ def compress(
             for name in ("in_place", "shared_palette", "compare")
         }
         others |= {
-            "--report": console.report_path,
+            "--report": given.pop("report", None),
             "--scheduler": given.get("client"),
             "several inputs": len(inputs) > 1,
         }
         options.refuse_together(STREAM, True, others)
+        given.pop("lang")
         existing = Existing(given.pop("overwrite"), given.pop("skip_existing"))
         _compress_stream(console, CompressJob.of(**given), inputs[0], output or STREAM, existing)
         return
@@ -106,12 +108,9 @@ def compress(
     def total() -> str:
         return f"Total: {describe_saving(*sizes)}" if sizes[0] else ""
 
-    with batch_of(CompressJob, inputs, output, **given) as (plan, records):
-        console.follow(plan, records, describe, total)
-    if console.report_path:
-        from quantize.report.pictures import compression_report
-
-        console.write_report(compression_report, console.records)
+    progress = console.following(describe, given.get("report"), total)
+    compress_files(inputs, output, progress=progress, **given)
+    console.wrote(given.get("report"))
 
 
 def _compress_stream(
@@ -126,6 +125,7 @@ def _compress_stream(
     if not path and sys.stdout.isatty():
         raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
     named = palette_format(path, job.suffix)
+    protect(source)
     if path and existing.to_keep([path]):
         return
     with click.open_file(source, "rb") as stream:
@@ -142,7 +142,7 @@ def _compress_stream(
     if path:
         write_bytes(path, outcome.content)
     else:
-        click.echo(outcome.content, nl=False)
+        console.result(outcome.content)
     record = {"input": source, "status": "done", "output": output}
     record |= describe_outcome(original, outcome)
     console.record(record)

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 import click
 
 from quantize.errors import OutputError
-from quantize.running.batch import Record
+from quantize.running.batch import Countable, Progress, Record
 
 if TYPE_CHECKING:
     from quantize.report.page import Report
@@ -30,12 +30,6 @@ class NoteHandler(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         click.echo(printable(record.getMessage()), err=True)
-
-
-class Countable(Protocol):
-    passed_over: int
-
-    def count(self) -> int: ...
 
 
 @dataclass
@@ -62,7 +56,8 @@ class Console:
             self.note(text)
 
     def wrote(self, *paths: object) -> None:
-        self.note(f"Wrote {', '.join(str(path) for path in paths if path)}")
+        if names := [str(path) for path in paths if path]:
+            self.note(f"Wrote {', '.join(names)}")
 
     def lines(self, lines: Iterable[str]) -> None:
         """Results for people, which --json replaces."""
@@ -128,6 +123,23 @@ class Console:
             if plan.passed_over:
                 parts.append(f"{plan.passed_over:,} passed over (not pictures, or earlier outputs)")
             self.note(f"{', '.join(parts)}. {total()}".strip())
+
+    def following(
+        self,
+        describe: Callable[[Record], Iterable[str]],
+        keep: object,
+        total: Callable[[], str] = str,
+    ) -> Progress:
+        """Prints a batch as it goes. Its records are held only if `keep` is set, as for a report."""
+
+        def progress(plan: Countable, records: Iterator[Record]) -> list[Record]:
+            kept: list[Record] = []
+            if keep:
+                records = (kept.append(record) or record for record in records)  # type: ignore[func-returns-value]
+            self.follow(plan, records, describe, total)
+            return kept
+
+        return progress
 
     def write_report(self, build: Callable[..., "Report"], *results: Any) -> None:
         """Save the report that `build(*results, words)` makes."""

@@ -1,27 +1,30 @@
 """`quantize palette`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
 from quantize.cli import options
 from quantize.cli.console import Console, printable
-from quantize.errors import require_choice
-from quantize.running.batch import Record, run_batch
-from quantize.running.outputs import Existing
-from quantize.running.plan import Plan
+from quantize.running.batch import Record
 from quantize.support.formats import PALETTE_SUFFIXES
+from quantize.support.limits import DEFAULT_MAIN_COLORS
 
 
 @click.command()
 @options.inputs
 @click.option(
-    "-k", type=click.IntRange(1, 256), default=8, show_default=True, help="Number of colours."
+    "-k",
+    type=click.IntRange(1, 256),
+    default=DEFAULT_MAIN_COLORS,
+    show_default=True,
+    help="Number of colours.",
 )
 @options.output("Also save to a .json, .css, .gpl or .png file, or to a folder.")
 @click.option(
     "--format",
-    "kind",
+    "file_format",
     type=click.Choice(PALETTE_SUFFIXES, case_sensitive=False),
     help="What to save when -o names no file.  [default: json]",
 )
@@ -29,30 +32,15 @@ from quantize.support.formats import PALETTE_SUFFIXES
 @options.overwrite
 @options.skip_existing
 @options.running
-@options.reporting
-def palette(
-    console: Console,
-    inputs: tuple[str, ...],
-    k: int,
-    output: str | None,
-    kind: str | None,
-    max_pixels: int,
-    overwrite: bool,
-    skip_existing: bool,
-) -> None:
+@options.report
+def palette(console: Console, inputs: tuple[str, ...], **given: Any) -> None:
     """Print a picture's main colours and their shares.
 
     \b
     Example:
       quantize palette logo.png -k 4 -o logo.css
     """
-    from quantize.image.jobs.palette_job import PaletteJob
-
-    job = PaletteJob(k, f".{kind or 'json'}" if kind or output else None, max_pixels)
-    plan = Plan(inputs, output, job.naming)
-    if plan.output_file:
-        suffix = plan.output_file.suffix[1:].lower()
-        require_choice("the output's suffix", suffix, [kind] if kind else PALETTE_SUFFIXES)
+    from quantize.verbs.palette import palette_files
 
     def show(record: Record) -> Iterator[str]:
         if not console.as_json:
@@ -63,8 +51,5 @@ def palette(
         if "output" in record:
             yield f"Wrote {record['output']}"
 
-    console.follow(plan, run_batch(job, plan, Existing(overwrite, skip_existing)), show)
-    if console.report_path:
-        from quantize.report.pictures import palette_report
-
-        console.write_report(palette_report, console.records)
+    palette_files(inputs, progress=console.following(show, given["report"]), **options.given(given))
+    console.wrote(given["report"])

@@ -8,11 +8,10 @@ import click
 from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.running.batch import Record
+from quantize.support.choices import LABEL_FORMATS
 from quantize.support.formats import WRITABLE
 from quantize.support.limits import MAX_COLORS, MAX_SUPERPIXELS
 from quantize.support.units import counted
-
-LABEL_FORMATS = click.Choice(["png", "tif", "npy"])
 
 
 @click.command()
@@ -31,9 +30,11 @@ LABEL_FORMATS = click.Choice(["png", "tif", "npy"])
     help="png, gif, webp, tif, bmp, jpg or avif, when -o names no file.  [default: png]",
 )
 @click.option("--compare", is_flag=True, help="Also write the original beside the result.")
-@click.option("--labels", type=LABEL_FORMATS, help="Also write each pixel's cluster.")
+@click.option("--labels", type=click.Choice(LABEL_FORMATS), help="Also write each pixel's cluster.")
 @click.option(
-    "--regions", type=LABEL_FORMATS, help="Also write each pixel's region, and a table of them."
+    "--regions",
+    type=click.Choice(LABEL_FORMATS),
+    help="Also write each pixel's region, and a table of them.",
 )
 @click.option(
     "--boundaries", is_flag=True, help="Also write the original with the regions outlined."
@@ -72,7 +73,7 @@ LABEL_FORMATS = click.Choice(["png", "tif", "npy"])
 @options.skip_existing
 @options.scheduler
 @options.running
-@options.reporting
+@options.report
 def segment(console: Console, inputs: tuple[str, ...], output: str | None, **given: Any) -> None:
     """Repaint each pixel with its cluster's centre.
 
@@ -83,17 +84,11 @@ def segment(console: Console, inputs: tuple[str, ...], output: str | None, **giv
       quantize segment photo.jpg -k 6 --position 0.3 --min-size 200 --boundaries
       quantize segment pictures/ -k 64 -o small/ --skip-existing
     """
-    from quantize.image.jobs.batches import batch_of
-    from quantize.image.jobs.segment_job import SegmentJob
+    from quantize.verbs.segment import segment_files
 
-    if console.report_path and given["algorithm"] not in ("bisecting", "isodata"):
-        given["record"] = True
-    with batch_of(SegmentJob, inputs, output, **options.given(given)) as (plan, records):
-        console.follow(plan, records, _describe)
-    if console.report_path:
-        from quantize.report.pictures import segmentation_report
-
-        console.write_report(segmentation_report, console.records)
+    progress = console.following(_describe, keep=given["report"])
+    segment_files(inputs, output=output, progress=progress, **options.given(given))
+    console.wrote(given["report"])
 
 
 def _describe(record: Record) -> Iterator[str]:

@@ -37,6 +37,8 @@ SETTINGS: dict[str, tuple[str, ...]] = {
 
 # Pictures
 SpaceName = Literal["rgb", "lab", "oklab"]
+LabelFormat = Literal["png", "tif", "npy"]
+LABEL_FORMATS: tuple[LabelFormat, ...] = get_args(LabelFormat)
 
 # Scenes
 CHANGE_METHODS = ("irmad", "cva", "log-ratio", "pca")

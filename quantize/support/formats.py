@@ -1,6 +1,7 @@
 """Picture suffixes. They live apart so that planning a batch needs no numpy."""
 
 from pathlib import Path
+from typing import Literal, get_args
 
 from quantize.errors import OptionError, require_choice
 from quantize.support.files import PathLike
@@ -18,7 +19,8 @@ WRITABLE = {
     ".avif": "avif",
 }
 PALETTE_FORMATS = ("png", "gif", "webp")
-PALETTE_SUFFIXES = ("json", "css", "gpl", "png")
+PaletteSuffix = Literal["json", "css", "gpl", "png"]
+PALETTE_SUFFIXES: tuple[PaletteSuffix, ...] = get_args(PaletteSuffix)
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 PLOT_FORMATS = ("png", "svg", "pdf")
 READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})

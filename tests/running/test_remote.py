@@ -170,14 +170,29 @@ def test_an_unreachable_scheduler_is_named(cli, pictures, monkeypatch):
         )
 
 
-def test_a_killed_worker_costs_only_time(client, pictures):
-    from quantize.image.jobs.batches import batch_of
-    from quantize.image.jobs.compress_job import CompressJob
-
-    quantize.compress_files("in", "local", effort="best")
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_killed_worker_costs_only_time(client, pictures, in_place):
+    expected = quantize.compress_files("in", "local", effort="best")
     victim = min(client.run(os.getpid).values())
-    with batch_of(CompressJob, "in", "out", effort="best", client=client) as (_, records):
-        first = next(records)
+
+    def kill_after_the_first(plan, records):
+        yield next(records)
         os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
-        assert [record["status"] for record in (first, *records)] == ["done"] * 24
-    assert contents("out") == contents("local")
+        yield from records
+
+    where = {"in_place": True} if in_place else {"output": "out"}
+    records = quantize.compress_files(
+        "in", effort="best", client=client, progress=kill_after_the_first, **where
+    )
+    for key in ("status", "input_bytes", "bytes"):
+        assert [record[key] for record in records] == [record[key] for record in expected]
+    assert contents("in" if in_place else "out") == contents("local")
+
+
+def test_an_item_that_kills_workers_fails_alone(client):
+    client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
+    items = ["1", "2", "__import__('os')._exit(1)", "4", "5"]
+    with remote.using_cluster(client):
+        found = list(ordered_map(eval, items, portable=True, if_fatal=lambda _, error: error))
+    assert isinstance(found.pop(2), quantize.ClusterError)
+    assert found == [1, 2, 4, 5]

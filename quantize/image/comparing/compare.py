@@ -1,6 +1,5 @@
 """`compare`: error figures and a sheet for any results of one original."""
 
-import math
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,7 +37,19 @@ MAP_RAMP = np.column_stack(
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """One `Difference` for each result, and a sheet that shows them."""
+    """How far some results are from their original. It shows itself in a notebook.
+
+    Attributes
+    ----------
+    differences : tuple
+        For each result, its `mse`, `psnr`, `ssim`, `delta_e` and `max_delta_e`.
+
+    Examples
+    --------
+    >>> grey = np.full((8, 8), 100, np.uint8)
+    >>> compare(grey, grey).differences[0].psnr
+    inf
+    """
 
     differences: tuple[Difference, ...]
     _panels: tuple[Panel | None, ...] = field(repr=False)
@@ -85,6 +96,29 @@ def compare(
 ) -> Comparison:
     """PSNR, SSIM, colour difference and an error map of each result, as shown in sRGB.
 
+    Parameters
+    ----------
+    original, *results : path, bytes, Pillow image or array
+        Pictures of one size. With transparency, each figure is the mean on black and on white.
+    max_pixels : int
+        Refuse a picture with more pixels, in all frames together.
+    jobs : int, optional
+        The number of threads; by default one for each processor.
+
+    Returns
+    -------
+    Comparison
+        The figures, with SSIM [1]_ and CIEDE2000 [2]_, and a sheet that shows the errors.
+
+    References
+    ----------
+    .. [1] Z. Wang et al., "Image quality assessment: from error visibility to structural
+       similarity", IEEE Transactions on Image Processing 13(4), 2004.
+    .. [2] G. Sharma, W. Wu and E. Dalal, "The CIEDE2000 color-difference formula", Color Research
+       and Application 30(1), 2005.
+
+    Examples
+    --------
     >>> grey = np.full((8, 8), 100, np.uint8)
     >>> compare(grey, grey + 2).differences[0].mse
     4.0
@@ -115,10 +149,9 @@ def describe_error(mse: float) -> str:
     return f"MSE {mse:.1f}, PSNR {psnr(mse):.1f} dB" if mse else "exact"
 
 
-def describe_difference(difference: Difference) -> str:
-    ssim = "" if difference.ssim is None else f", SSIM {difference.ssim:.4f}"
-    decibels = "equal" if math.isinf(difference.psnr) else f"PSNR {difference.psnr:.2f} dB"
-    return f"{decibels}{ssim}, ΔE {difference.delta_e:.2f}"
+def describe_difference(mse: float, ssim: float | None, delta_e: float) -> str:
+    decibels = f"PSNR {psnr(mse):.2f} dB" if mse else "equal"
+    return f"{decibels}{'' if ssim is None else f', SSIM {ssim:.4f}'}, ΔE {delta_e:.2f}"
 
 
 def _name_and_size(image: ImageLike, otherwise: str) -> tuple[str, int | None]:
@@ -136,7 +169,10 @@ def _result_panel(picture: Picture, name: str, size: int | None, difference: Dif
         colors = picture.display.profile.to_srgb(colors)
         shares = histogram.counts[order]
         facts.insert(0, counted(len(order), "colour"))
-    lines = [describe_difference(difference), ", ".join(facts)]
+    lines = [
+        describe_difference(difference.mse, difference.ssim, difference.delta_e),
+        ", ".join(facts),
+    ]
     return Panel(preview(picture), name, lines, colors, shares)
 
 

@@ -23,7 +23,8 @@ def with_shared_palette(
     count = recipe.colors_at(recipe.quality)
     total: Survey | None = None
     own: Array | None = recipe.locked
-    for found in ordered_map(partial(_look_at, file_format, max_pixels), sources, portable=True):
+    look_at = partial(_look_at, file_format, max_pixels)
+    for found in ordered_map(look_at, sources, portable=True, if_fatal=lambda *_: None):
         if found:
             survey, colors = found
             total = survey if total is None else total + survey

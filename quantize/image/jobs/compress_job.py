@@ -16,8 +16,8 @@ from quantize.image.compressing.pack import Compressed
 from quantize.image.io.location import without_location
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
-from quantize.running.batch import Record
-from quantize.running.plan import Naming, Target
+from quantize.running.batch import REPLACEMENT, Record
+from quantize.running.targets import Target
 from quantize.support.files import write_bytes
 from quantize.support.formats import PALETTE_FORMATS, WRITABLE, default_suffix
 from quantize.support.limits import MAX_PIXELS
@@ -79,13 +79,6 @@ class CompressJob:
             shared_palette,
         )
 
-    @property
-    def naming(self) -> Naming:
-        tags = ("", "-compare") if self.compare else ("",)
-        if self.in_place:
-            return Naming(tags=tags, writes_beside=False)
-        return Naming(self.suffix or ".png", "-compressed", tags)
-
     def outputs(self, target: Target) -> list[list[Path]]:
         if self.in_place:
             return []
@@ -113,10 +106,10 @@ class CompressJob:
             sheet = target.path("-compare", ".png")
             target.write(sheet, partial(_save_comparison, source.name, record, outcome))
             record["comparison"] = str(sheet)
-        if outcome.result or not self.in_place:
-            target.write(
-                path, partial(write_bytes, content=outcome.content, in_place=self.in_place)
-            )
+        if not self.in_place:
+            target.write(path, partial(write_bytes, content=outcome.content))
+        elif outcome.result:
+            record[REPLACEMENT] = outcome.content
         return record
 
     def decide(self, original: bytes, picture: Picture, suffix: str, is_named: bool) -> Outcome:

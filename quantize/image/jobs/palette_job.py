@@ -5,7 +5,7 @@ from pathlib import Path
 
 from quantize.image.palettes.extract import extract_palette
 from quantize.running.batch import Record
-from quantize.running.plan import Naming, Target
+from quantize.running.targets import Target
 from quantize.support.limits import MAX_PIXELS
 
 
@@ -16,10 +16,6 @@ class PaletteJob:
     k: int
     suffix: str | None = None
     max_pixels: int = MAX_PIXELS
-
-    @property
-    def naming(self) -> Naming:
-        return Naming(self.suffix or "", "-palette", writes_beside=bool(self.suffix))
 
     def outputs(self, target: Target) -> list[list[Path]]:
         suffix = target.named_suffix or self.suffix

@@ -1,30 +1,28 @@
 """`segment` as a job in a batch: one file in, its outputs written."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.metrics.euclidean import Euclidean
 from quantize.cluster.selection.sweep import score_labelings
-from quantize.errors import require_choice
 from quantize.image.color.names import hex_color
 from quantize.image.comparing.compare import describe_error, original_panel
 from quantize.image.comparing.measures import error_figures
 from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.io.read import read_picture
-from quantize.image.jobs.side_files import Extras, saver_of
+from quantize.image.jobs.side_files import SideFiles, saver_of
 from quantize.image.picture import Picture
-from quantize.image.segmenting.options import SegmentOptions, check_segment_options
+from quantize.image.segmenting.options import SegmentOptions
 from quantize.image.segmenting.result import Segmentation
 from quantize.image.segmenting.segment import segment
 from quantize.running.batch import Record
 from quantize.running.parallel import for_each
-from quantize.running.plan import Naming, Target
+from quantize.running.targets import Target
 from quantize.support.files import write_bytes
 from quantize.support.formats import WRITABLE, default_suffix, format_of
 from quantize.support.limits import MAX_PIXELS
@@ -40,35 +38,16 @@ class SegmentJob:
 
     ks: tuple[int | None, ...]
     options: SegmentOptions
-    extras: Extras
+    side_files: SideFiles
     suffix: str | None = None
     compare: bool = False
     max_pixels: int = MAX_PIXELS
 
-    @classmethod
-    def of(
-        cls,
-        k: int | Sequence[int] | None = None,
-        file_format: str | None = None,
-        compare: bool = False,
-        max_pixels: int = MAX_PIXELS,
-        **options: Any,
-    ) -> "SegmentJob":
-        extras = Extras(
-            **{f.name: options.pop(f.name) for f in fields(Extras) if f.name in options}
-        )
-        ks = tuple(np.ravel(np.asarray(k)).tolist())
-        for each in ks:
-            check_segment_options(each, **options)
-        suffix = file_format and require_choice("the format", f".{file_format}", WRITABLE)
-        return cls(ks, cast(SegmentOptions, options), extras, suffix, compare, max_pixels)
-
     @property
-    def naming(self) -> Naming:
+    def mark(self) -> str:
+        """What sets the outputs' names apart when they lie beside the inputs."""
         [first, *others] = self.ks
-        mark = "" if others else f"-k{first}" if first else "-superpixels"
-        tags = [*map(self._tag, self.ks), *(tag for tag, _ in self._endings())]
-        return Naming(self.suffix or ".png", mark, tuple(tags))
+        return "" if others else f"-k{first}" if first else "-superpixels"
 
     def outputs(self, target: Target) -> list[list[Path]]:
         named, own = target.named_suffix or self.suffix, WRITABLE.get(target.source.suffix.lower())
@@ -116,18 +95,18 @@ class SegmentJob:
         path = target.path(own, target.named_suffix or self.suffix or usual)
         content = result.to_bytes(format_of(path))
         regions = cache(partial(result.regions, picture))
-        if self.extras.regions:
+        if self.side_files.regions:
             regions()  # Once, before two threads ask for it.
         savers = [
             (target.path(own + tag, suffix), saver_of(tag, suffix, picture, result, regions))
-            for tag, suffix in self.extras.endings(k)
+            for tag, suffix in self.side_files.endings(k)
         ]
         for_each(lambda pair: target.write(*pair), savers)
         target.write(path, partial(write_bytes, content=content))
         record = {"output": str(path), "bytes": len(content), **_figures(result)}
         if savers:
             record["extras"] = [str(path) for path, _ in savers]
-        if self.extras.regions:
+        if self.side_files.regions:
             record["regions"] = len(regions().areas)
         return record
 
@@ -141,7 +120,7 @@ class SegmentJob:
     def _endings(self) -> Iterator[tuple[str, str]]:
         for each in self.ks:
             yield from (
-                (self._tag(each) + tag, suffix) for tag, suffix in self.extras.endings(each)
+                (self._tag(each) + tag, suffix) for tag, suffix in self.side_files.endings(each)
             )
         if self._has_sheet:
             yield SHEET

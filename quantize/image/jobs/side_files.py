@@ -6,25 +6,31 @@ from pathlib import Path
 
 from PIL import Image
 
-from quantize.errors import OptionError
+from quantize.errors import OptionError, require_choice
 from quantize.image.comparing.sheet import save_sheet
 from quantize.image.picture import Picture
 from quantize.image.segmenting.regions import Regions, cut_out
 from quantize.image.segmenting.result import Segmentation, require_still
+from quantize.support.choices import LABEL_FORMATS, LabelFormat
 
 MOST_MASKS = 256
 
 
 @dataclass(frozen=True)
-class Extras:
+class SideFiles:
     """Which are wanted."""
 
-    labels: str | None = None  # a suffix without its dot
+    labels: LabelFormat | None = None
     table: bool = False
-    regions: str | None = None  # likewise
+    regions: LabelFormat | None = None
     boundaries: bool = False
     masks: bool = False
     cutouts: bool = False
+
+    def __post_init__(self) -> None:
+        for name, suffix in (("labels", self.labels), ("regions", self.regions)):
+            if suffix is not None:
+                require_choice(name, suffix, LABEL_FORMATS)
 
     def endings(self, k: int | None) -> list[tuple[str, str]]:
         """The tag and suffix of each."""

@@ -13,7 +13,7 @@ from quantize.image.palettes.histogram import Histogram, exact_histogram, histog
 from quantize.image.palettes.repaint import nearest_indices, tally
 from quantize.image.picture import Picture, whole_pixels
 from quantize.running.parallel import using_jobs
-from quantize.support.limits import MAX_PIXELS
+from quantize.support.limits import DEFAULT_MAIN_COLORS, MAX_PIXELS
 
 SPACE = SPACES["oklab"]
 # A picture is a graphic if this share of its pixels equal their neighbours.
@@ -24,12 +24,36 @@ INTERIOR_PIXELS = 1 << 20
 
 
 def extract_palette(
-    image: ImageLike, k: int = 8, *, max_pixels: int = MAX_PIXELS, jobs: int | None = None
+    image: ImageLike,
+    k: int = DEFAULT_MAIN_COLORS,
+    *,
+    max_pixels: int = MAX_PIXELS,
+    jobs: int | None = None,
 ) -> Palette:
     """Exactly k main colours in sRGB, or all if there are fewer; the most common comes first.
 
-    Pixels that are less than half opaque are left out.
+    Parameters
+    ----------
+    image : path, bytes, Pillow image or array
+        Pixels that are less than half opaque are left out.
+    k : int
+        The number of colours, up to 256. They are found by k-means in Oklab [1]_.
+    max_pixels : int
+        Refuse a picture with more pixels, in all frames together.
+    jobs : int, optional
+        The number of threads; by default one for each processor.
 
+    Returns
+    -------
+    Palette
+        The colours, with their shares of the picture.
+
+    References
+    ----------
+    .. [1] B. Ottosson, "A perceptual color space for image processing", 2020.
+
+    Examples
+    --------
     >>> extract_palette(np.array([[0, 255, 255]], np.uint8), 4).hex
     ['#ffffff', '#000000']
     """

@@ -22,6 +22,7 @@ from quantize.image.palettes.histogram import exact_histogram
 from quantize.image.picture import Display
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.formats import PALETTE_SUFFIXES, READABLE
+from quantize.support.inputs import protect
 from quantize.support.limits import MAX_PALETTE_FILE_BYTES
 from quantize.support.text import decode_text
 
@@ -32,9 +33,22 @@ GIMP_HEADER = re.compile(r"GIMP Palette|Name:|Columns:|Channels:|#|$", re.IGNORE
 
 @dataclass(frozen=True, eq=False)
 class Palette:
-    """sRGB colours, the most common first, with their shares of the picture."""
+    """A picture's main colours, the most common first. It shows itself in a notebook.
 
-    colors: Array  # uint8 (k, 3)
+    Attributes
+    ----------
+    colors : uint8 array of shape (k, 3)
+        In sRGB. `hex` has the same as texts.
+    shares : array of shape (k,)
+        The share of the picture that is nearest to each.
+
+    Examples
+    --------
+    >>> Palette(np.array([[255, 0, 0]], np.uint8), np.ones(1)).hex
+    ['#ff0000']
+    """
+
+    colors: Array
     shares: Array
 
     @property
@@ -82,6 +96,7 @@ def read_palette(source: PaletteLike, k: int) -> Array:
     if not (isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source))):
         return parse_colors(source)
     path = Path(source)
+    protect(path)
     try:
         if path.suffix.lower() in READABLE:
             return _from_picture(path, k)

@@ -23,8 +23,8 @@ from quantize.raster.scenes.zero_border import without_zeros
 from quantize.running.batch import Record, run_batch
 from quantize.running.outputs import Existing
 from quantize.running.parallel import ordered_map, using_jobs
-from quantize.running.plan import Target, unique_stems
 from quantize.running.remote import using_cluster
+from quantize.running.targets import Target, unique_stems
 from quantize.support.files import PathLike, real
 from quantize.support.units import counted
 

@@ -1,0 +1,32 @@
+"""What the verbs on many pictures share: guard the inputs, run a job on each, keep the records."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from quantize.running.batch import Job, Progress, Record, run_batch
+from quantize.running.journal import Journal
+from quantize.running.outputs import Existing
+from quantize.running.parallel import using_jobs
+from quantize.running.plan import Plan
+from quantize.running.remote import using_cluster
+from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs, protect
+
+
+@contextmanager
+def running(
+    plan: Plan, jobs: int | None, client: Any = None, output: PathLike | None = None
+) -> Iterator[None]:
+    """Threads or a cluster for a batch. All inputs are protected before the first is done."""
+    with guarding_inputs(), using_jobs(jobs), using_cluster(client, plan.inputs, output):
+        for target in plan.again():
+            protect(target.source)
+        yield
+
+
+def records_of(job: Job, plan: Plan, existing: Existing, progress: Progress | None) -> list[Record]:
+    """Run the job on every target of the plan."""
+    journal = Journal(job, plan.output_folder) if existing.skip else None
+    records = run_batch(job, plan, existing, journal)
+    return list(progress(plan, records) if progress else records)
