@@ -130,7 +130,7 @@ class Console:
         keep: object,
         total: Callable[[], str] = str,
     ) -> Progress:
-        """Prints a batch as it goes. Its records are held only if `keep` is set, as for a report."""
+        """Prints a batch as it goes. Its records are held only with `keep`, as for a report."""
 
         def progress(plan: Countable, records: Iterator[Record]) -> list[Record]:
             kept: list[Record] = []

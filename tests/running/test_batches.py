@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -70,3 +71,30 @@ def test_nothing_is_replaced_without_leave(cli, put):
 
 def test_a_name_cannot_command_the_terminal(cli):
     assert "a\\x1b[2J\\nb.png" in cli("segment", "a\x1b[2J\nb.png", "-k", 2, status=1).stderr
+
+
+@pytest.mark.parametrize("output", [(), ("-o", "out")])
+def test_skipping_notices_other_content_other_options_and_lost_outputs(cli, put, output):
+    put("in/a.png", "in/b.png", "in/sub/a.png")
+
+    def statuses(*more):
+        words = "segment", "in", "-k", 2, *output, "--skip-existing", "--json", *more
+        return [record["status"] for record in cli(*words).records]
+
+    assert statuses() == ["done"] * 3
+    Path("in/a.png").touch()  # As a fresh checkout does.
+    assert statuses() == ["skipped"] * 3
+    put("in/b.png")
+    os.utime("in/b.png", (0, 0))
+    Path("out/sub/a.png" if output else "in/sub/a-k2.png").unlink()
+    assert statuses() == ["skipped", "done", "done"]
+    assert statuses("--space", "lab") == ["done"] * 3
+    assert statuses("--space", "lab") == ["skipped"] * 3
+
+
+def test_without_a_journal_a_newer_input_is_done_again(cli, put):
+    put("in/a.png", "in/b.png")
+    cli("segment", "in", "-k", 2, "-o", "out")
+    os.utime("out/b.png", (0, 0))
+    run = cli("segment", "in", "-k", 2, "-o", "out", "--skip-existing", "--json")
+    assert [record["status"] for record in run.records] == ["skipped", "done"]
