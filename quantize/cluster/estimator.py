@@ -8,7 +8,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.fit import kmeans
 from quantize.cluster.points import PointSet, nearest_centers
-from quantize.cluster.validate import checked_weights
+from quantize.cluster.validate import checked_points, checked_weights, finite_error
 from quantize.errors import InputError, require_choice, require_number, require_whole
 from quantize.support.limits import DEFAULT_MAX_ITER
 
@@ -31,8 +31,36 @@ MAX_SPARSE_CELLS = 500_000_000
 class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """A replacement for `sklearn.cluster.KMeans`, whose default start is "auto".
 
-    As there, `tol` bounds the centres' squared movement relative to the columns' variance; it
-    applies to textbook runs, from a given `init`. `verbose` and `copy_x` change nothing.
+    Parameters
+    ----------
+    n_clusters : int
+        The number of clusters.
+    init : {"auto", "k-means++", "random", "first"}, array_like or callable
+        "auto" searches as `kmeans` does. Any other start runs textbook passes.
+    n_init : int or "auto"
+        Keep the best of this many starts. "auto" is 10 for "random", and otherwise 1.
+    max_iter : int
+        Stop after this many passes.
+    tol : float
+        Textbook passes stop once the centres' squared movement is within this share of the
+        columns' variance.
+    random_state : int, RandomState or None
+        The seed, or where to draw one from.
+    verbose, copy_x, algorithm
+        Taken as scikit-learn takes them; they change nothing.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray, shape (n_clusters, columns)
+    labels_ : ndarray, shape (n,)
+    inertia_ : float
+        The weighted sum of squared distances.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> KMeans(2, random_state=0).fit_predict([[0], [1], [9]]).tolist()
+    [0, 0, 1]
     """
 
     def __init__(
@@ -59,6 +87,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.algorithm = algorithm
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Cluster the rows of `X`; `y` is ignored."""
         rows = self._rows(X, reset=True)
         k = require_whole("n_clusters", self.n_clusters, 1)
         require_choice("algorithm", self.algorithm, ["lloyd", "elkan"])
@@ -67,7 +96,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         random = check_random_state(self.random_state)
         init = self.init(rows, k, random_state=random) if callable(self.init) else self.init
         name = init if isinstance(init, str) else None
-        shift = require_number("tol", self.tol, 0) / k * rows.var(axis=0, dtype=float).mean()
+        tol = require_number("tol", self.tol, 0)
+        with np.errstate(over="ignore", invalid="ignore"):  # `kmeans` names such values.
+            shift = np.nan_to_num(tol / k * rows.var(axis=0, dtype=float).mean())
         restarts: Any = self.n_init
         if restarts == "auto":
             restarts = 10 if name == "random" else None
@@ -91,6 +122,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return self
 
     def predict(self, X: Any) -> Array:
+        """The nearest centre of each row."""
         return self._labels(self._rows(X))
 
     def transform(self, X: Any) -> Array:
@@ -102,7 +134,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The squared error, negated."""
         rows = self._rows(X)
-        return -PointSet(rows, _weights(sample_weight, len(rows))).assign(self.cluster_centers_).sse
+        points = PointSet(rows, _weights(sample_weight, len(rows)))
+        return -finite_error(points.assign(self.cluster_centers_).sse)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -118,13 +151,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             check_is_fitted(self)
         types = [np.float64, np.float32]
         rows = validate_data(self, X, accept_sparse="csr", dtype=types, order="C", reset=reset)
-        if isinstance(rows, np.ndarray):
-            return rows
-        if rows.shape[0] * rows.shape[1] > MAX_SPARSE_CELLS:
-            raise InputError(
-                "this sparse matrix is too large to make dense; reduce its columns first"
-            )
-        return rows.toarray()
+        if not isinstance(rows, np.ndarray):
+            if rows.shape[0] * rows.shape[1] > MAX_SPARSE_CELLS:
+                raise InputError(
+                    "this sparse matrix is too large to make dense; reduce its columns first"
+                )
+            rows = rows.toarray()
+        if not reset:  # Fitting checks them itself.
+            checked_points(rows, "X")
+        return rows
 
 
 def _weights(weights: Any, count: int) -> Array | None:

@@ -28,6 +28,7 @@ from quantize.running.parallel import for_each, ordered_map, spans
 
 # Numbers in a batch: enough to hide the cost of a call, few enough to stay in the cache.
 BATCH_VALUES = 1 << 18
+# Each batch has a table of totals to clear and add, so wide points need a floor.
 MIN_BATCH_BLOCKS = 32
 EUCLIDEAN = Distance()
 

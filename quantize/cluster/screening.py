@@ -20,7 +20,9 @@ SCREENED_VALUES = 1 << 16
 WIDEST_RANGE = 1e5
 # With more points in doubt than this share, careful passes are quicker.
 MOST_DOUBTS = 0.1
+# Screening a batch is so quick that one call takes several.
 BATCHES_AT_ONCE = 3
+# The origin and the typical size of a value are medians over this many blocks.
 SAMPLED_BOXES = 64
 # With fewer, a careful search is as quick as screening and then measuring.
 FEWEST_CENTERS = 9
@@ -38,7 +40,7 @@ def passes_over(points: Any) -> tuple[Assign, Assign]:
 
 
 def _origin(points: PointSet) -> Array | None:
-    """The middle of the points, if screening them is safe and worth it."""
+    """A central point to measure from, if screening them is safe and worth it."""
     if points.rows.size < SCREENED_VALUES or points.is_ordered or points.distance.term != SQUARED:
         return None
     boxes, weights = points.blocks.boxes, points.weights

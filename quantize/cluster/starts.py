@@ -24,6 +24,7 @@ def random_points(points: PointSet, k: int, rng: np.random.Generator) -> Array:
 
 def kmeans_plus_plus(points: PointSet, k: int, rng: np.random.Generator) -> Array:
     """Greedy k-means++: draw a few points by squared distance, and keep the most useful."""
+    # As many draws as scikit-learn makes.
     trials = 2 + int(math.log(k))
     centers = points.rows[draw(points.weights, 1, rng)].astype(np.float64)
     distances = points.distances_to(centers)

@@ -1,5 +1,6 @@
 """Turn a caller's points and weights into arrays that the kernels can trust."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,10 @@ from quantize.support.choices import STARTS
 SMALLEST_SIZE, LARGEST_VALUE = 1e-140, 1e140
 # Outside this range, squared distances overflow or vanish in float32.
 FLOAT32_RANGE = 1e-9, 1e15
+# With a total weight in this range, a weighted sum of the largest values can still be squared.
+TOTAL_WEIGHTS = 2.0**-40, 2.0**40
+# A lighter share of the total could vanish in a product, or overflow as a divisor.
+LIGHTEST_SHARE = 1e-140
 
 
 def checked_points(points: ArrayLike, name: str = "points", first_column: int = 0) -> Array:
@@ -54,6 +59,33 @@ def checked_weights(weights: ArrayLike | None, count: int) -> Array | None:
     if not values.any():
         raise InputError("weights are all zero")
     return values
+
+
+def working_weights(weights: Array | None) -> tuple[Array | None, float]:
+    """Weights that neither overflow nor vanish in a fit, and what a weight of 1 stands for.
+
+    Ordinary weights are returned as they are. Others are scaled by a power of two, which is
+    exact, and the very lightest are raised to `LIGHTEST_SHARE`.
+    """
+    if weights is None:
+        return None, 1
+    total = float(weights.sum())
+    if TOTAL_WEIGHTS[0] <= total <= TOTAL_WEIGHTS[1]:
+        least = weights.min() or weights.min(where=weights > 0, initial=np.inf)
+        if least >= LIGHTEST_SHARE * total:
+            return weights, 1
+    total, exponent = math.frexp(total)
+    raised = np.maximum(np.ldexp(weights, -exponent), LIGHTEST_SHARE * total)
+    return np.where(weights > 0, raised, 0), math.ldexp(1, exponent)
+
+
+def finite_error(error: float) -> float:
+    """A weighted error, unless it has overflowed."""
+    if not math.isfinite(error):
+        raise InputError(
+            "the weighted error is too large to hold; scale the points or weights down"
+        )
+    return error
 
 
 def checked_start(

@@ -1,1 +1,1 @@
-"""Compiled loops: arrays in, arrays out. `native` states the rules that a kernel follows."""
+"""Compiled loops: arrays in, arrays out. `jit.loader` states the rules that a kernel follows."""

@@ -1,10 +1,8 @@
 """Neighbourhood operations on planes of pixels. Label 0 means no data."""
 
-from typing import NamedTuple
-
 from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.jit.loader import float32, helper, int64, kernel, uint32
+from quantize.kernels.jit.loader import float32, int64, kernel
 from quantize.kernels.simd import LANES
 
 
@@ -61,66 +59,3 @@ def vote_in_squares(padded: Array, side: int, votes: Array, out: Array) -> None:
                         best, most = (label, count) if label and wins else (best, most)
                         votes[label] = 0
             out[y, x] = best
-
-
-OPEN, SETTLED, GATHERED = range(3)
-
-
-class Sieve(NamedTuple):
-    """Rows of labels, flat, with a column of zeros after each row and a row before and after."""
-
-    labels: Array
-    states: Array  # uint8
-    members: Array  # int64: room for the smallest allowed region, and four more
-    votes: Array  # by label, all zero
-
-
-@helper
-def _grow(sieve: Sieve, width: int, count: int) -> int:
-    """Gather the rest of the members' region; the count is negative if it is large enough."""
-    labels, states, members, _ = sieve
-    label, done = labels[members[0]], 0
-    while done < count < len(members) - 4:
-        place, done = members[done], done + 1
-        for neighbor in (place - width, place - 1, place + 1, place + width):
-            if labels[uint32(neighbor)] == label:
-                if states[uint32(neighbor)] == SETTLED:
-                    return -count
-                if states[uint32(neighbor)] == OPEN:
-                    states[uint32(neighbor)], members[count], count = GATHERED, neighbor, count + 1
-    return count if count < len(members) - 4 else -count
-
-
-@helper
-def _longest_border(sieve: Sieve, width: int, count: int) -> int:
-    """The label that the members touch most, the lowest on a tie; 0 if they touch none."""
-    labels, _, members, votes = sieve
-    own, best, most = labels[members[0]], 0, 0
-    for tally in (1, 0):
-        for place in members[:count]:
-            for neighbor in (place - width, place - 1, place + 1, place + width):
-                label = int64(labels[uint32(neighbor)])
-                if label and label != own:
-                    votes[label] = (votes[label] + 1) * tally
-                    if votes[label] > most or (votes[label] == most and label < best):
-                        best, most = label, int64(votes[label])
-    return best
-
-
-@kernel
-def absorb_small_regions(sieve: Sieve, width: int, start: int, stop: int) -> None:
-    """In reading order, give each small region the label it borders most, until it is large."""
-    labels, states, members, _ = sieve
-    for place in range(start, stop):
-        if labels[place] and states[place] == OPEN:
-            states[place], members[0] = GATHERED, place
-            count = _grow(sieve, width, 1)
-            while count > 0:
-                label = _longest_border(sieve, width, count)
-                if not label:
-                    break
-                for member in members[:count]:
-                    labels[member] = label
-                count = _grow(sieve, width, count)
-            for member in members[: abs(count)]:
-                states[member] = SETTLED

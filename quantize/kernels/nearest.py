@@ -10,7 +10,8 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.jit.loader import Fixed, float64, helper, kernel, uint32
+from quantize.kernels.jit.arguments import Fixed
+from quantize.kernels.jit.loader import float64, helper, kernel, uint32
 from quantize.kernels.simd import LANES, Lanes
 
 BLOCK = 4 * LANES
@@ -78,6 +79,16 @@ def _fill_box(column: Array, box: Array) -> None:
         lanes = simd.load(column, offset)
         low, high = simd.minimum(low, lanes), simd.maximum(high, lanes)
     box[0], box[1] = simd.smallest(low), simd.largest(high)
+
+
+@helper
+def squared_distances(columns: Array, first: int, point: Array) -> Lanes:
+    """From one point to the lanes of others that start at `first`, held a row for each axis."""
+    total = simd.splat(0, columns)
+    for axis in range(len(point)):
+        step = simd.load(columns, axis * columns.shape[1] + first) - point[axis]
+        total = total + step * step
+    return total
 
 
 @helper

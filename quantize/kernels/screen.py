@@ -12,8 +12,8 @@ import numpy as np
 from quantize._typing import Array
 from quantize.kernels import simd
 from quantize.kernels.jit.loader import float32, helper, kernel, uint32
-from quantize.kernels.moves import squared_distances
-from quantize.kernels.nearest import BLOCK
+from quantize.kernels.jit.processor import MANY_REGISTERS
+from quantize.kernels.nearest import BLOCK, squared_distances
 from quantize.kernels.simd import LANES, Lanes
 
 CENTERS_AT_ONCE = 4
@@ -87,7 +87,7 @@ def _careful_label(point: Array, columns: Array) -> int:
 
 
 @helper
-def _settle(batch: Batch, screen: Screen, first: int, ranking: Ranking, length: Lanes) -> int:
+def _store_labels(batch: Batch, screen: Screen, first: int, ranking: Ranking, length: Lanes) -> int:
     """Store one set of lanes' labels and update the sums; return how many were in doubt."""
     best, second, labels = ranking
     simd.store(batch.labels, first, labels)
@@ -124,7 +124,7 @@ def screen_blocks(batch: Batch, screen: Screen) -> int:
     """Label a batch and note the changes to the sums; return how many points were in doubt."""
     doubts, points, others = 0, batch.scratch[0], batch.scratch[1]
     # Fetching is spread over the whole ranking, because a burst of it stalls the processor.
-    step = -(-(1 + simd.MANY_REGISTERS) * LANES // len(screen.offsets))
+    step = -(-(1 + MANY_REGISTERS) * LANES // len(screen.offsets))
     for first in range(0, len(batch.values) * BLOCK, 2 * LANES):
         values = batch.values[first // BLOCK]
         left = right = simd.splat(0, points)
@@ -136,11 +136,11 @@ def screen_blocks(batch: Batch, screen: Screen) -> int:
             simd.store(others, axis * LANES, b)
             left, right = simd.add_product(left, a, a), simd.add_product(right, b, b)
         upcoming = (first + BLOCK) * len(points)
-        if simd.MANY_REGISTERS:
+        if MANY_REGISTERS:
             rankings = _rank(screen, batch, upcoming, step)
         else:  # Each call is compiled for just the half that is used.
             later = upcoming + len(points) * LANES
             rankings = _rank(screen, batch, upcoming, step)[0], _rank(screen, batch, later, step)[1]
-        doubts += _settle(batch, screen, first, rankings[0], left)
-        doubts += _settle(batch, screen, first + LANES, rankings[1], right)
+        doubts += _store_labels(batch, screen, first, rankings[0], left)
+        doubts += _store_labels(batch, screen, first + LANES, rankings[1], right)
     return doubts

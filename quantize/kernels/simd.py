@@ -10,13 +10,10 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.kernels.jit.loader import has_avx512
 
 LANES = 16
 SHIFTS = (1, 2, 4, 8)
 Lanes = Any
-# Such registers hold 32 sets of float32 lanes; those of AVX2 and of Arm hold only 8.
-MANY_REGISTERS = has_avx512()
 
 
 def load(array: Array, offset: int) -> Lanes:

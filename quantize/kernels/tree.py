@@ -73,8 +73,8 @@ def split_cells(points: Array, weights: Array, order: Array, cells: Cells) -> in
     while True:
         for cell in range(1 if count == 1 else 2):
             _measure(points, weights, order, cells, worst if cell else count - 1)
-        middle = start = stop = 0
-        while middle in (start, stop):
+        split = start = stop = 0
+        while split in (start, stop):
             worst = position_of_smallest(cells.errors, count, -1)
             if count == len(cells.masses) or cells.errors[worst] <= 0:
                 return count
@@ -84,14 +84,14 @@ def split_cells(points: Array, weights: Array, order: Array, cells: Cells) -> in
                 if cells.spreads[worst, axis] > cells.spreads[worst, widest]:
                     widest = axis
             start, stop = cells.bounds[worst, 0], cells.bounds[worst, 1]
-            middle, cut = start, cells.means[worst, widest]
+            split, cut = start, cells.means[worst, widest]
             for position in range(start, stop):
                 # Swapping every time avoids a branch that cannot be predicted.
                 member = order[position]
-                order[position], order[middle] = order[middle], member
-                middle += points[member, widest] <= cut
-        cells.bounds[worst, 1] = middle
-        cells.bounds[count, 0], cells.bounds[count, 1] = middle, stop
+                order[position], order[split] = order[split], member
+                split += points[member, widest] <= cut
+        cells.bounds[worst, 1] = split
+        cells.bounds[count, 0], cells.bounds[count, 1] = split, stop
         count += 1
 
 

@@ -9,6 +9,7 @@ from quantize.cluster.methods.swaps import swapped_centers
 from quantize.cluster.methods.task import Method, Task
 from quantize.errors import require_number
 
+# The swaps that are tried: about ten times those of the default search.
 ANNEALING_TRIALS, ANNEALING_TRIALS_PER_CLUSTER = 500, 200
 # In arithmetic steps. The number of different swaps grows as the square of k.
 ANNEALING_BUDGET_PER_PAIR, ANNEALING_BUDGETS = 8e6, (5e8, 1e10)

@@ -26,7 +26,7 @@ def bisecting(task: Task) -> Run:
     while len(leaves) < task.k:
         _, center, members = leaves.pop(int(np.argmax([leaf[0] for leaf in leaves])))
         part = replace(task, rows=task.rows[members], weights=points.weights[members], k=2)
-        if distinct_points(part.rows, None, 1) is not None:
+        if not len(members) or distinct_points(part.rows, None, 1) is not None:
             leaves.append((-1, center, members))
             continue
         halves = first_run(part)

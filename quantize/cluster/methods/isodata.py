@@ -16,19 +16,24 @@ ISODATA_ROUNDS = 20
 
 def isodata(
     task: Task,
-    min_points: float = 1,
+    min_points: float | None = None,
     max_spread: float | None = None,
     min_distance: float | None = None,
 ) -> Run:
     """Between runs, drop small clusters, merge close ones and split wide ones; at most 2k remain.
 
-    Both limits default to twice the typical spread of a cluster along its widest column.
+    `min_points` defaults to one point, and both limits to twice the typical spread of a cluster
+    along its widest column.
     """
     if task.rules.record:
         raise OptionError("ISODATA changes the number of clusters, so it records no history")
     points, run = task.point_set(), first_run(task)
     typical = 2 * float(np.median(_spreads(points, run).max(axis=1)))
-    min_points = require_number("min_points", min_points, 0)
+    if min_points is None:
+        # Where weights are shares or densities, a point weighs less than 1.
+        min_points = min(1 / task.weight_unit, points.weights[points.weights > 0].min())
+    else:
+        min_points = require_number("min_points", min_points, 0) / task.weight_unit
     max_spread = typical if max_spread is None else require_number("max_spread", max_spread, 0)
     min_distance = (
         typical if min_distance is None else require_number("min_distance", min_distance, 0)

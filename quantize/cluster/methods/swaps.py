@@ -64,6 +64,7 @@ def _partition(sample: Sample, labels: Array, k: int) -> Partition:
     return Partition(
         centers=padded(sums / masses, np.inf),
         masses=padded(masses, 1),
+        peaks=padded(masses, 1),
         counts=padded(np.bincount(labels, minlength=k).astype(np.int32), 0),
         labels=padded(labels, -1),
         leaving=padded(np.zeros(len(labels)), 0),

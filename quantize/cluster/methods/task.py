@@ -26,6 +26,7 @@ class Task:
     rules: Rules
     restarts: int | None
     seed: int
+    weight_unit: float = 1  # The caller's weights are this many times `weights`.
 
     @property
     def is_automatic(self) -> bool:

@@ -14,9 +14,12 @@ from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import Assignment, PointSet
 from quantize.cluster.validate import checked_points, checked_weights
 from quantize.errors import InputError, require_number, require_whole
-from quantize.kernels.jit.loader import Fixed
+from quantize.kernels.jit.arguments import Fixed
 from quantize.kernels.medians import count_votes
 from quantize.kernels.nearest import CAPPED, Distance
+
+# Codes are multiples of its root, and must stay small enough to square.
+LARGEST_GAMMA = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,9 @@ class Mismatch(Metric):
             # A mismatch then counts as much as a step of one standard deviation.
             variances = [c.var() for c in _numbers(columns, categories, "points").values()]
             gamma = float(np.mean(variances)) if variances else 1
-        metric = cls(categories, require_number("gamma", gamma, 0, 1e100) or 1)
+            if gamma > LARGEST_GAMMA:
+                raise InputError("the numbers are too large to weigh against categories")
+        metric = cls(categories, require_number("gamma", gamma, 0, LARGEST_GAMMA) or 1)
         rows = metric.rows(points)
         return metric, rows, checked_weights(weights, len(rows))
 

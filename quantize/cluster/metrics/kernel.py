@@ -10,6 +10,7 @@ from quantize.cluster.axes import principal_axes
 from quantize.cluster.cells import cut_into_cells
 from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import Assignment, PointSet
+from quantize.cluster.validate import working_weights
 from quantize.errors import InputError, require_choice, require_number, require_whole
 from quantize.running.parallel import spans
 from quantize.support.choices import KERNELS
@@ -19,6 +20,8 @@ from quantize.support.limits import MAX_DEGREE
 EXACT_POINTS, LANDMARKS = 1000, 256
 # Each point gets hundreds of coordinates, so only so many are fitted, and embedded at a time.
 FITTED_POINTS, KERNEL_ROWS = 20_000, 1024
+# Weighted sums of larger terms could overflow.
+LARGEST_TERM = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +48,13 @@ class KernelSpace(Metric):
         degree: int = 2,
     ) -> Self:
         kernel = require_choice("kernel", kernel, KERNELS)
+        weights = working_weights(weights)[0]
         if gamma is None:
             mean = np.average(rows, axis=0, weights=weights)
-            variance = np.average(np.square(rows - mean), axis=0, weights=weights).sum() or 1
-            gamma = (2 if kernel == "rbf" else 1) / variance
+            variance = np.average(
+                np.square(rows - mean), axis=0, weights=weights
+            ).sum() or np.float64(1)
+            gamma = (2 if kernel == "rbf" else 1) / max(variance, np.finfo(variance).tiny)
         landmarks = rows.astype(np.float64)
         if len(rows) > EXACT_POINTS:
             landmarks = cut_into_cells(rows, weights, LANDMARKS // 2)[1]
@@ -68,9 +74,11 @@ class KernelSpace(Metric):
         # In the parts that labelling uses, since BLAS may round differently for other shapes.
         for part in spans(len(rows), KERNEL_ROWS):
             spanned = self._similarities(rows[part]) @ self.basis
-            own = 1
+            own: Array | int = 1
             if self.kernel == "polynomial":
-                own = (self.gamma * np.square(rows[part]).sum(axis=1) + 1) ** self.degree
+                with np.errstate(over="ignore"):
+                    own = (self.gamma * np.square(rows[part]).sum(axis=1) + 1) ** self.degree
+                own = self._bounded(own)
             rest = own - np.einsum("ij,ij->i", spanned, spanned)
             embedded[part, :-1], embedded[part, -1] = spanned, np.sqrt(np.maximum(rest, 0))
         return embedded
@@ -86,15 +94,23 @@ class KernelSpace(Metric):
         if self.kernel == "polynomial":
             with np.errstate(over="ignore"):
                 values = (self.gamma * (rows @ self.landmarks.T) + 1) ** self.degree
-            if not np.abs(values).max() < 1e100:
-                raise InputError("the polynomial kernel overflows; scale the points first")
-            return values
+            return self._bounded(values)
         origin = self.landmarks.mean(axis=0)
         points, landmarks = rows - origin, self.landmarks - origin
+        with np.errstate(over="ignore", invalid="ignore"):
+            down, across = (
+                self._bounded(self.gamma * np.square(each).sum(axis=1))
+                for each in (points, landmarks)
+            )
         exponents = points @ (2 * self.gamma * landmarks.T)
-        exponents -= self.gamma * np.square(points).sum(axis=1)[:, None]
-        exponents -= self.gamma * np.square(landmarks).sum(axis=1)
+        exponents -= down[:, None]
+        exponents -= across
         return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+
+    def _bounded(self, values: Array) -> Array:
+        if not np.abs(values, dtype=float).max() < LARGEST_TERM:
+            raise InputError(f"the {self.kernel} kernel overflows; scale the points first")
+        return values
 
 
 METRIC = KernelSpace

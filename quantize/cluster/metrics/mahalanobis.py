@@ -8,6 +8,11 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.axes import principal_axes
 from quantize.cluster.metrics.base import Metric
+from quantize.cluster.validate import working_weights
+from quantize.errors import InputError
+
+# Whitened, a point further out could not be squared.
+MOST_DEVIATIONS = 1e130
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +28,15 @@ class Mahalanobis(Metric):
 
     @classmethod
     def fitted(cls, rows: Array, weights: Array | None) -> Self:
+        weights = working_weights(weights)[0]
         mean = np.average(rows.astype(np.float64), axis=0, weights=weights)
         covariance = np.atleast_2d(np.cov(rows.T, aweights=weights, ddof=0))
         # Working on correlations keeps a column with small units from passing for rounding.
         spreads = np.sqrt(covariance.diagonal())
         spreads[spreads == 0] = 1
+        # Only a point of little or no weight can lie so many deviations out.
+        if weights is not None and (np.ptp(rows, axis=0) > MOST_DEVIATIONS * spreads).any():
+            raise InputError("a point lies too far from those that carry the weight to be measured")
         roots, axes = principal_axes(covariance / np.outer(spreads, spreads))
         return cls(mean, axes / roots / spreads[:, None], (axes * roots).T * spreads)
 

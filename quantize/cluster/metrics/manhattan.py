@@ -5,7 +5,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.metrics.base import Metric
 from quantize.cluster.points import BATCH_VALUES, Assignment, PointSet
-from quantize.kernels.jit.loader import Fixed
+from quantize.kernels.jit.arguments import Fixed
 from quantize.kernels.medians import find_medians
 from quantize.kernels.nearest import ABSOLUTE, Distance
 from quantize.running.parallel import for_each, spans

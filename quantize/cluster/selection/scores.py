@@ -9,6 +9,7 @@ from quantize.cluster.points import PointSet, member_means
 from quantize.kernels.nearest import SQUARED
 from quantize.running.parallel import ordered_map, spans
 
+# Distances are held from this many points to all the others.
 ROWS_AT_ONCE = 64
 
 
@@ -50,8 +51,13 @@ def _widths(sums: Array, labels: Array, sizes: Array) -> Array:
     return np.where(sizes[labels] > 1, (nearest - inside) / scale, 0)
 
 
-def variance_scores(rows: Array, weights: Array, labels: Array) -> tuple[float, float]:
-    """Calinski-Harabasz (higher is better) and Davies-Bouldin (lower); NaN for one cluster."""
+def variance_scores(
+    rows: Array, weights: Array, count: float, labels: Array
+) -> tuple[float, float]:
+    """Calinski-Harabasz (higher is better) and Davies-Bouldin (lower); NaN for one cluster.
+
+    `count` is the number of points that the weighted rows stand for.
+    """
     masses = np.bincount(labels, weights)
     means = member_means(rows, weights, labels, len(masses))
     squares = sum(
@@ -67,6 +73,8 @@ def variance_scores(rows: Array, weights: Array, labels: Array) -> tuple[float, 
         return np.nan, np.nan
     between = masses @ np.square(means - np.average(means, axis=0, weights=masses)).sum(axis=1)
     gaps = np.array([np.linalg.norm(means - mean, axis=1) for mean in means])
-    overlaps = (radii[:, None] + radii) / np.where(gaps > 0, gaps, np.inf)
-    calinski_harabasz = between * (masses.sum() - k) / (within * (k - 1))
-    return float(calinski_harabasz), float(overlaps.max(axis=1).mean())
+    with np.errstate(over="ignore"):
+        overlaps = (radii[:, None] + radii) / np.where(gaps > 0, gaps, np.inf)
+        scores = between * (count - k) / (within * (k - 1)), overlaps.max(axis=1).mean()
+    calinski_harabasz, davies_bouldin = np.where(np.isfinite(scores), scores, np.nan).tolist()
+    return calinski_harabasz, davies_bouldin

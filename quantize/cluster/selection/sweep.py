@@ -18,34 +18,63 @@ from quantize.cluster.metrics.base import Metric
 from quantize.cluster.options import ArrayOptions, require_known_options
 from quantize.cluster.points import PointSet
 from quantize.cluster.result import Clustering
+from quantize.cluster.selection.elbow import elbow_of
 from quantize.cluster.selection.scores import silhouettes, variance_scores
 from quantize.cluster.starts import draw
-from quantize.cluster.validate import checked_weights
+from quantize.cluster.validate import checked_weights, working_weights
 from quantize.errors import OptionError, require_whole
 from quantize.running.parallel import ordered_map, using_jobs
 
+# The silhouette's time grows as the square of the points, and a dendrogram must stay legible.
 SILHOUETTE_POINTS, DENDROGRAM_POINTS = 5000, 200
+# With no error left, the silhouette is the share of points that have copies. If most have, the
+# clusters are real; if not, k has merely reached the number of points.
+REPEATED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """One figure of each kind for each k. A score that has no meaning there is NaN."""
+    """The error and three scores for each k. A score that has no meaning there is NaN.
+
+    Attributes
+    ----------
+    ks : tuple of int
+        The numbers of clusters, rising.
+    sse : tuple of float
+        The error, which never rises with k.
+    silhouette, calinski_harabasz : tuple of float
+        Higher is better.
+    davies_bouldin : tuple of float
+        Lower is better.
+    silhouette_sample : int or None
+        How many points the silhouette was taken from, unless from all.
+    sample : ndarray
+        A few points in the metric's space, for the dendrogram.
+    results : dict
+        The `Clustering` for each k.
+
+    Examples
+    --------
+    >>> scores = sweep([0, 1, 10, 11, 20, 21], range(1, 6))
+    >>> scores.elbow, scores.results[3].sizes.tolist()
+    (3, [2, 2, 2])
+    """
 
     ks: tuple[int, ...]
     sse: tuple[float, ...]
     silhouette: tuple[float, ...]
     calinski_harabasz: tuple[float, ...]
     davies_bouldin: tuple[float, ...]
-    silhouette_sample: int | None  # how many points it was taken from, unless from all
-    sample: Array = field(repr=False)  # a few points in the metric's space
+    silhouette_sample: int | None
+    sample: Array = field(repr=False)
     results: dict[int, Clustering] = field(default_factory=dict, repr=False)
 
     @property
     def elbow(self) -> int | None:
-        """The k whose error lies furthest below the line between the curve's ends."""
-        line = np.interp(self.ks, [self.ks[0], self.ks[-1]], [self.sse[0], self.sse[-1]])
-        gaps = line - self.sse
-        return self.ks[gaps.argmax()] if len(self.ks) > 2 and gaps.max() > 0 else None
+        """The k after which more clusters gain far less; None if the curve has no such bend."""
+        if 0 in self.sse[1:] and self.silhouette[exact := self.sse.index(0)] > REPEATED_SHARE:
+            return self.ks[exact]
+        return elbow_of(self.ks, self.sse)
 
     @property
     def suggested(self) -> int:
@@ -108,8 +137,35 @@ def sweep(
     jobs: int | None = None,
     **options: Unpack[ArrayOptions],
 ) -> Sweep:
-    """Run `kmeans` with these options for each k. The error never rises with k.
+    """Run `kmeans` for several k, and score each result.
 
+    Parameters
+    ----------
+    points : array_like, shape (n, columns) or (n,)
+        A row for each point.
+    ks : iterable of int
+        The numbers of clusters to try.
+    weights : array_like, shape (n,), optional
+        A point of weight 2 counts as two points.
+    jobs : int, optional
+        Threads to use; all cores by default.
+    **options
+        Any other option of `kmeans`, such as `init`, `metric`, `algorithm` or `seed`.
+
+    Returns
+    -------
+    Sweep
+        Each k's clustering and scores [1]_ [2]_ [3]_, the elbow, and a suggested k.
+
+    References
+    ----------
+    .. [1] P. Rousseeuw, "Silhouettes: a graphical aid to the interpretation and validation of
+       cluster analysis", 1987.
+    .. [2] T. Calinski and J. Harabasz, "A dendrite method for cluster analysis", 1974.
+    .. [3] D. Davies and D. Bouldin, "A cluster separation measure", 1979.
+
+    Examples
+    --------
     >>> sweep([0, 1, 10, 11, 20, 21], range(1, 6)).suggested
     3
     """
@@ -151,9 +207,14 @@ def score_labelings(
     errors: Sequence[float],
     labelings: Sequence[Array],
 ) -> Sweep:
-    masses = np.ones(len(rows)) if weights is None else weights
+    """Score labellings of the same checked rows, one for each k."""
+    working = working_weights(weights)[0]
+    masses = np.ones(len(rows)) if working is None else working
+    # Whole weights count repeated points. Others, such as densities, say nothing of a number.
+    are_counts = working is weights and bool((masses % 1 == 0).all())
+    count = float(masses.sum() if are_counts else np.count_nonzero(masses))
     rng = np.random.default_rng(0)
-    is_whole = bool((masses % 1 == 0).all() and masses.sum() <= SILHOUETTE_POINTS)
+    is_whole = are_counts and count <= SILHOUETTE_POINTS
     if is_whole:
         chosen = np.arange(len(rows)).repeat(masses.astype(int))
     else:
@@ -163,10 +224,12 @@ def score_labelings(
     if metric.is_categorical:  # Categories have no variance.
         spread = [(np.nan, np.nan)] * len(ks)
     elif metric.most_fitted:  # Its coordinates for all the rows would not fit in memory.
-        spread = [variance_scores(sample.rows, sample.weights, labels) for labels in sampled]
+        spread = [
+            variance_scores(sample.rows, sample.weights, len(sample), labels) for labels in sampled
+        ]
     else:
         embedded = np.asfortranarray(metric.embed(rows))
-        spread = list(ordered_map(partial(variance_scores, embedded, masses), labelings))
+        spread = list(ordered_map(partial(variance_scores, embedded, masses, count), labelings))
     calinski, davies = zip(*spread, strict=True)
     return Sweep(
         ks=tuple(ks),

@@ -16,7 +16,7 @@ from quantize.cluster.lloyd import Rules
 from quantize.cluster.result import Clustering
 from quantize.cluster.sample import refine_on_all
 from quantize.cluster.starts import draw
-from quantize.cluster.validate import checked_points, checked_weights
+from quantize.cluster.validate import checked_points, checked_weights, finite_error
 from quantize.errors import InputError, OptionError
 from quantize.running.parallel import using_jobs
 
@@ -84,7 +84,7 @@ def lazy_kmeans(
         centers=metric.restore(model.centers.copy()),
         labels=model.predict(points),
         sizes=sizes[kept].astype(int if weights is None else float),
-        sse=run.sse * metric.error_scale,
+        sse=finite_error(run.sse * metric.error_scale),
         n_iter=run.n_iter,
         stop_reason=run.stop_reason if kept.all() else "few_points",
         history=(),

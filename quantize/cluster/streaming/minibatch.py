@@ -11,15 +11,42 @@ from quantize.cluster.methods.minibatch import after_batches, starting_centers
 from quantize.cluster.methods.task import Task
 from quantize.cluster.metrics.euclidean import Euclidean
 from quantize.cluster.result import Model
-from quantize.cluster.validate import checked_points, checked_start, checked_weights
+from quantize.cluster.validate import (
+    checked_points,
+    checked_start,
+    checked_weights,
+    working_weights,
+)
 from quantize.errors import InputError, require_whole
 from quantize.support.choices import StartName
 from quantize.support.limits import DEFAULT_SEED
 
 
 class MiniBatch:
-    """k-means on points that arrive in batches.
+    """k-means on points that arrive in batches: each centre is a running mean [1]_.
 
+    Parameters
+    ----------
+    k : int
+        The number of clusters.
+    init : {"auto", "k-means++", "random", "first"} or array_like, shape (k, columns)
+        The start, as for `kmeans`. A named one is found once k points have arrived.
+    seed : int
+        For the random choices of the start.
+
+    Attributes
+    ----------
+    centers : ndarray, shape (k, columns)
+        The centres so far.
+    sizes : ndarray, shape (k,)
+        The weight that each has been given.
+
+    References
+    ----------
+    .. [1] D. Sculley, "Web-scale k-means clustering", 2010.
+
+    Examples
+    --------
     >>> model = MiniBatch(2, init=[0, 10])
     >>> model.partial_fit([1, 9]).partial_fit([3]).centers.tolist()
     [[2.0], [9.0]]
@@ -41,7 +68,20 @@ class MiniBatch:
         return self._centers.copy()
 
     def partial_fit(self, points: ArrayLike, weights: ArrayLike | None = None) -> Self:
-        """Label one batch, and move the centres. The first k points wait to serve as the start."""
+        """Label one batch, and move the centres. The first k points wait to serve as the start.
+
+        Parameters
+        ----------
+        points : array_like, shape (n, columns) or (n,)
+            A row for each point.
+        weights : array_like, shape (n,), optional
+            A point of weight 2 counts as two points.
+
+        Returns
+        -------
+        MiniBatch
+            This model.
+        """
         rows = checked_points(points).astype(np.float64)
         masses = checked_weights(weights, len(rows))
         masses = np.ones(len(rows)) if masses is None else masses
@@ -55,7 +95,8 @@ class MiniBatch:
             start = checked_start(self._init, self._k, rows.shape[1], checked_points)
             if len(rows) < self._k and isinstance(start, str):
                 return self
-            task = Task(rows, masses, self._k, Euclidean(), start, Rules(), None, self._seed)
+            working = working_weights(masses)[0]
+            task = Task(rows, working, self._k, Euclidean(), start, Rules(), None, self._seed)
             self._centers = starting_centers(
                 task, task.point_set(), np.random.default_rng(self._seed)
             )
@@ -65,6 +106,17 @@ class MiniBatch:
         return self
 
     def predict(self, points: ArrayLike) -> Array:
-        """The nearest centre of each point."""
+        """Label points without moving the centres.
+
+        Parameters
+        ----------
+        points : array_like, shape (n, columns) or (n,)
+            A row for each point.
+
+        Returns
+        -------
+        ndarray, shape (n,)
+            The nearest centre of each point.
+        """
         centers = self.centers
         return Model(Euclidean(), centers, centers.shape[1]).predict(points)

@@ -1,6 +1,7 @@
 """Turn a kernel into a self-contained LLVM module. Imported only when there is no cached code."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import Any
@@ -13,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 import quantize.kernels.jit.lowering  # noqa: F401 (teaches numba the functions of `simd`)
-from quantize.kernels.jit.loader import COLOR_CHANNELS, Fixed
+from quantize.kernels.jit.arguments import COLOR_CHANNELS, Fixed
 
 # Reference counts and wrappers for Python would call into numba's runtime.
 OPTIONS = {
@@ -27,6 +28,18 @@ RUNTIME_PREFIXES = ("numba_", "NRT_", "Py", "__svml")
 WORD = ir.IntType(64)
 
 
+@contextmanager
+def _jit_enabled() -> Iterator[None]:
+    """NUMBA_DISABLE_JIT is for debugging one's own code. As Python, kernels would take hours."""
+    numba.config.reload_config()  # Or numba would do so later, and undo this.
+    before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = before
+
+
+@_jit_enabled()
 def compile_kernel(
     function: Callable[..., Any], layout: Any, helpers: list[Callable[..., Any]], entry_point: str
 ) -> Any:

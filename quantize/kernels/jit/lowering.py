@@ -73,10 +73,11 @@ class _Emitter:
         return getattr(self.builder, _conversion(kind.dtype, dtype))(value, wanted)
 
     def load(self, array: Any, offset: Any) -> Any:
-        return self.builder.load(self._address(array, offset), align=1)
+        return self.builder.load(self._checked_address(array, offset), align=1)
 
     def store(self, array: Any, offset: Any, lanes: Any) -> Any:
-        self.builder.store(self.lanes(lanes, array[1].dtype), self._address(array, offset), align=1)
+        address = self._checked_address(array, offset)
+        self.builder.store(self.lanes(lanes, array[1].dtype), address, align=1)
         return self.context.get_dummy_value()
 
     def prefetch(self, array: Any, offset: Any) -> Any:
@@ -133,6 +134,15 @@ class _Emitter:
 
     def _pick(self, value: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(value, value, ir.VectorType(INDEX, len(lanes))(lanes))
+
+    def _checked_address(self, array: Any, offset: Any) -> Any:
+        """Under NUMBA_BOUNDSCHECK, the first and last lanes must lie within the array."""
+        if self.context.enable_boundscheck:
+            size = self.context.make_array(array[1])(self.context, self.builder, array[0]).nitems
+            first = self.context.cast(self.builder, *offset, types.intp)
+            for place in (first, self.builder.add(first, first.type(LANES - 1))):
+                cgutils.do_boundscheck(self.context, self.builder, place, size)
+        return self._address(array, offset)
 
     def _address(self, array: Any, offset: Any) -> Any:
         data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data

@@ -1,0 +1,119 @@
+import os
+import pkgutil
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from quantize.kernels.histogram import mean_colors
+from quantize.kernels.jit import cache
+
+PROGRAM = """
+import logging, sys
+import numpy as np
+from quantize.kernels.histogram import mean_colors
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
+colors = np.zeros((1, 4), np.uint8)
+mean_colors(np.array([[2, 4, 6, 8, 2]]), colors)
+print(colors.tolist(), "numba" in sys.modules)
+"""
+
+
+def run_with_cache(folder, cwd=None, **settings):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(folder), **settings}
+    command = [sys.executable, "-c", PROGRAM]
+    return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
+
+
+def test_compiles_only_what_is_needed_once_and_again_if_the_cache_is_damaged(tmp_path):
+    assert run_with_cache(tmp_path).count("Compiling") == 1
+    [cached] = tmp_path.rglob("*.o")
+    assert run_with_cache(tmp_path) == "[[1, 2, 3, 4]] False\n"
+    cached.write_bytes(cached.read_bytes()[:-40])
+    assert run_with_cache(tmp_path).endswith("[[1, 2, 3, 4]] True\n")
+
+
+def test_runs_where_the_cache_cannot_be_written(tmp_path):
+    (tmp_path / "file").touch()
+    assert "[[1, 2, 3, 4]]" in run_with_cache(tmp_path / "file" / "cache")
+
+
+def test_a_strided_array_is_refused_rather_than_misread():
+    with pytest.raises(TypeError, match="contiguous"):
+        mean_colors(np.ones((4, 5), np.int64)[::2], np.zeros((2, 4), np.uint8))
+
+
+def test_compiles_though_numbas_jit_is_disabled(tmp_path):
+    assert run_with_cache(tmp_path, NUMBA_DISABLE_JIT="1").endswith("[[1, 2, 3, 4]] True\n")
+    assert run_with_cache(tmp_path) == "[[1, 2, 3, 4]] False\n"
+
+
+def test_a_changed_kernel_is_compiled_again(tmp_path):
+    shutil.copytree(Path(cache.__file__).parents[2], tmp_path / "quantize")
+    assert "[[1, 2, 3, 4]]" in run_with_cache(tmp_path / "cache", cwd=tmp_path)
+    source = tmp_path / "quantize/kernels/histogram.py"
+    source.write_text(source.read_text().replace("share = 1 / sums", "share = 2 / sums"))
+    assert "[[2, 4, 6, 8]]" in run_with_cache(tmp_path / "cache", cwd=tmp_path)
+
+
+def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_build", cache._build.__wrapped__)
+    monkeypatch.chdir(tmp_path)
+    paths = [cache.cache_path("kernel", "float32")]
+
+    def is_new():
+        paths.append(cache.cache_path("kernel", "float32"))
+        return paths[-1] not in paths[:-1]
+
+    assert cache.cache_path("kernel", "float64") not in paths
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
+    assert not is_new()
+    for setting in ("NUMBA_OPT", "NUMBA_BOUNDSCHECK", "NUMBA_LOOP_VECTORIZE"):
+        monkeypatch.setenv(setting, "0")
+        assert is_new()
+    Path(".numba_config.yaml").write_text("opt: 0")
+    assert is_new()
+    Path("_version.py").write_text("version = '9.9'")
+    monkeypatch.setattr(cache, "numba_version_file", lambda: Path("_version.py"))
+    assert is_new()
+    monkeypatch.setattr(cache, "name_and_features", lambda: ("another", ""))
+    assert is_new()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "numba.core.base:BaseContext.enable_boundscheck",
+        "numba.core.base:BaseContext.make_array",
+        "numba.core.base:BaseContext.populate_array",
+        "numba.core.cgutils:do_boundscheck",
+        "numba.core.cgutils:get_or_insert_function",
+        "numba.core.cgutils:pack_array",
+        "numba.core.config:reload_config",
+        "numba.core.cpu:CPUTargetOptions._nrt",
+        "numba.core.cpu:CPUTargetOptions.forceinline",
+        "numba.core.cpu:CPUTargetOptions.no_cfunc_wrapper",
+        "numba.core.cpu:CPUTargetOptions.no_cpython_wrapper",
+        "numba.core.funcdesc:FunctionDescriptor.llvm_func_name",
+        "numba.core.typing.templates:AbstractTemplate",
+        "numba.core.typing.templates:infer_global",
+        "llvmlite.binding:ExecutionEngine.add_object_file",
+        "llvmlite.binding:create_mcjit_compiler",
+    ],
+)
+def test_the_internals_that_kernels_rely_on_exist(name):
+    assert pkgutil.resolve_name(name)
+
+
+def test_numba_still_calls_as_the_loader_does_and_keeps_its_version_where_the_cache_reads_it():
+    from numba import types
+    from numba.core.registry import cpu_target
+
+    entry = cpu_target.target_context.call_conv.get_function_type(types.int64, [types.voidptr])
+    # status = entry(&result, &exception, words)
+    assert (str(entry.return_type), [part.is_pointer for part in entry.args]) == ("i32", [True] * 3)
+    assert version("numba") in cache.numba_version_file().read_text()
