@@ -155,7 +155,9 @@ def _describe(record: Record) -> Iterator[str]:
 
     names = " -> ".join(dict.fromkeys([record["input"], record["output"]]))
     if record["status"] == "kept":
-        wiped = ", location removed" * record["location_removed"]
+        wiped = {True: ", location removed", None: ", tags removed", False: ""}[
+            record["location_removed"]
+        ]
         yield f"{names}: kept at {format_bytes(record['bytes'])}{wiped}; {record['reason']}"
         return
     saving = describe_saving(record["input_bytes"], record["bytes"])

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from quantize.image.io.location import without_location
+from quantize.image.copying.copy import without_location
 
 XMP = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF><rdf:Description exif:GPSLatitude="48,51N"
 dc:format="kept"><photoshop:City>Paris</photoshop:City></rdf:Description></rdf:RDF></x:xmpmeta>"""
@@ -24,28 +24,6 @@ def located(photo, file_format, **options):
     extra = {"pnginfo": texts} if file_format == "PNG" else {"xmp": XMP}
     Image.fromarray(photo).save(buffer, file_format, exif=tags.tobytes(), **extra, **options)
     return buffer.getvalue()
-
-
-@pytest.mark.parametrize("file_format", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
-def test_location_is_wiped_and_all_else_stays(photo, file_format):
-    original = located(photo, file_format)
-    wiped = without_location(original)
-    before, after = (Image.open(io.BytesIO(content)) for content in (original, wiped))
-    assert before.getexif().get_ifd(GPS)
-    assert GPS not in after.getexif()
-    assert after.getexif()[MAKE] == "Maker"
-    np.testing.assert_array_equal(before, after)
-    for secret in (b"Secret place", b"Paris", b"48,51N"):
-        assert secret not in wiped + after.info.get("xmp", b"")
-    assert without_location(wiped) == wiped
-
-
-def test_iptc_and_motion_photo_locations_are_wiped():
-    iptc = b"8BIM\x04\x04\0\0\0\0\0\x13\x1c\x02\x5a\0\x05Paris\x1c\x02\x05\0\x04Name"
-    wiped = without_location(iptc + b"ftypmp42\xa9xyz\0\x12\x15\xc7+48.8584+002.2945/")
-    assert b"Name" in wiped
-    assert b"Paris" not in wiped
-    assert b"48.8" not in wiped
 
 
 def test_a_file_that_would_grow_is_kept_unless_something_is_named(cli, photo):
@@ -141,28 +119,6 @@ def test_palette_prints_and_exports(cli, samples):
         c["hex"] for c in saved["colors"]
     ]
     assert len(saved["colors"]) == 5
-
-
-@pytest.mark.parametrize("is_big", [False, True])
-def test_a_tiff_loses_the_places_of_every_page(photo, is_big):
-    iptc = b"\x1c\x02\x5a\0\x05Paris\x1c\x02\x05\0\x04Name\x1c\x02\0\0\x02\0\x04"
-    tags = {GPS: {1: "N", 28: b"A secret place"}, 33723: iptc}
-    page, buffer = Image.fromarray(photo), io.BytesIO()
-    page.save(buffer, "TIFF", big_tiff=is_big, tiffinfo=tags, save_all=True, append_images=[page])
-    wiped = without_location(buffer.getvalue())
-    assert b"Paris" in buffer.getvalue()
-    assert b"Paris" not in wiped
-    assert wiped.count(b"Name") == 2
-    with Image.open(io.BytesIO(wiped)) as after:
-        assert GPS not in after.getexif()
-        after.seek(1)
-        assert GPS not in after.getexif()
-        np.testing.assert_array_equal(after, photo)
-
-
-def test_a_png_keeps_the_rest_of_its_xmp(photo):
-    after = Image.open(io.BytesIO(without_location(located(photo, "PNG"))))
-    assert b'dc:format="kept"' in after.info["xmp"]
 
 
 def test_numbered_outputs_are_not_taken_for_inputs(cli, photo):

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 SCREEN_BYTES, DESCRIPTOR_BYTES = 13, 10
 EXTENSION, IMAGE, TRAILER = b"!", b",", b";"
-CONTROL, COMMENT, APPLICATION = b"!\xf9", b"!\xfe", b"!\xff"
+CONTROL, COMMENT, APPLICATION = b"!\xf9", b"!\xfe", b"!\xff\x0b"
+XMP = APPLICATION + b"XMP DataXMP"
+# XMP is stored bare. This ramp leads a reader that takes it for sub-blocks to its end.
+XMP_END = bytes([1, *range(255, -1, -1), 0])
 
 
 def screen_of(content: bytes) -> bytes:
@@ -34,10 +37,14 @@ def blocks(content: bytes) -> Iterator[bytes]:
 
 
 def comments(content: bytes) -> list[bytes]:
-    return [_joined(block) for block in blocks(content) if block.startswith(COMMENT)]
+    return [text_of(block) for block in blocks(content) if block.startswith(COMMENT)]
 
 
-def _joined(extension: bytes) -> bytes:
+def xmp_of(block: bytes) -> bytes:
+    return block[len(XMP) : -len(XMP_END)] if block.startswith(XMP) else b""
+
+
+def text_of(extension: bytes) -> bytes:
     parts, at = [], len(COMMENT)
     while at < len(extension):
         parts.append(extension[at + 1 : at + 1 + extension[at]])

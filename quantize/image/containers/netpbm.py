@@ -27,6 +27,10 @@ def header_of(content: bytes) -> Header:
     return Header(words, end)
 
 
+def comments(content: bytes) -> list[bytes]:
+    return [text[1:].strip() for text in COMMENT.findall(content, 0, header_of(content).end)]
+
+
 def plain_samples(content: bytes, header: Header) -> list[bytes]:
     """The numbers of a file that is written in text."""
     height, width, channels = header.shape

@@ -7,15 +7,16 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
-from quantize.image.containers import gif
+from quantize.image.containers import gif, netpbm
 from quantize.image.metadata.credit import decoded, read_credit
+from quantize.image.metadata.iptc import IPTC_RESOURCE
 from quantize.image.picture import Tags
 
 XMP_ORIENTATION = re.compile(rb'(tiff:Orientation(?:="|>))\d')
 # The tags in a TIFF's first directory that say something other than how its pixels are stored.
 DESCRIPTIVE_TAGS = {270, 271, 272, 305, 306, 315, 33432, ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo}
 EMBEDDED_TAGS = re.compile(r"XML:com.adobe.xmp|Raw profile type")
-IPTC_TAG, IPTC_RESOURCE = 33723, 0x0404
+IPTC_TAG, PHOTOSHOP_TAG = 33723, 34377
 DAMAGED_EXIF = SyntaxError, ValueError, struct.error
 
 
@@ -29,10 +30,12 @@ def tags_of(image: Any, content: bytes, keep_all: bool) -> Tags:
     ]
     texts += [("Comment", decoded(comment)) for comment in _comments(image, content)]
     packet = notes.get("xmp") or raw_profile(notes.get("Raw profile type xmp", ""))
+    if image.format == "GIF" and gif.XMP in content:
+        packet = b"".join(map(gif.xmp_of, gif.blocks(content)))
     packet = packet.encode() if isinstance(packet, str) else packet
     exif: dict[int, Any] = {}
     with suppress(*DAMAGED_EXIF):  # Viewers ignore damaged tags too.
-        exif = dict(_exif_of(image))
+        exif = dict(exif_of(image))
     credit = read_credit(texts, exif, packet, iptc_of(image))
     if not keep_all:
         return Tags(credit)
@@ -41,7 +44,7 @@ def tags_of(image: Any, content: bytes, keep_all: bool) -> Tags:
 
 def orientation_of(image: Image.Image) -> int:
     try:
-        orientation = _exif_of(image).get(ExifTags.Base.Orientation, 1)
+        orientation = exif_of(image).get(ExifTags.Base.Orientation, 1)
     except DAMAGED_EXIF:
         return 1
     return int(orientation) if orientation in range(1, 9) else 1
@@ -57,7 +60,8 @@ def raw_profile(text: str) -> bytes:
 
 def iptc_of(image: Any) -> bytes:
     if image.format == "TIFF":
-        return image.tag.tagdata.get(IPTC_TAG, b"")
+        stored = image.tag.tagdata
+        return stored.get(IPTC_TAG) or stored.get(PHOTOSHOP_TAG, b"")
     stored = image.info.get("Raw profile type iptc") or image.info.get("Raw profile type 8bim", "")
     return image.info.get("photoshop", {}).get(IPTC_RESOURCE) or raw_profile(stored)
 
@@ -66,12 +70,14 @@ def _comments(image: Any, content: bytes) -> list[bytes]:
     """Pillow's `info` has only one of them."""
     if image.format == "GIF" and content:
         return gif.comments(content)
+    if image.format == "PPM" and content:
+        return netpbm.comments(content)
     if image.format in ("JPEG", "MPO"):
         return [body for name, body in image.applist if name == "COM"]
     return [text for text in [image.info.get("comment")] if isinstance(text, bytes)]
 
 
-def _exif_of(image: Image.Image) -> Image.Exif:
+def exif_of(image: Image.Image) -> Image.Exif:
     if stored := raw_profile(image.info.get("Raw profile type APP1", "")):
         exif = Image.Exif()
         exif.load(stored)
@@ -83,7 +89,7 @@ def _exif_of(image: Image.Image) -> Image.Exif:
 def _upright_exif(image: Image.Image) -> bytes:
     exif = Image.Exif()
     with suppress(*DAMAGED_EXIF):
-        stored = _exif_of(image)
+        stored = exif_of(image)
         for tag in DESCRIPTIVE_TAGS & set(stored) if image.format == "TIFF" else stored:
             is_directory = tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
             exif[tag] = stored.get_ifd(tag) if is_directory else stored[tag]

@@ -13,7 +13,7 @@ from quantize.image.comparing.measures import error_figures
 from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.compressing.compress import Compressor, Recipe
 from quantize.image.compressing.pack import Compressed
-from quantize.image.io.location import without_location
+from quantize.image.copying.copy import location_removed, without_location
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
 from quantize.running.batch import REPLACEMENT, Record
@@ -171,7 +171,7 @@ class CompressJob:
 def describe_outcome(original: bytes, outcome: Outcome) -> Record:
     record: Record = {"input_bytes": len(original), "bytes": len(outcome.content)}
     if not outcome.result:
-        wiped = outcome.content != original
+        wiped = location_removed(original, outcome.content)
         return record | {"status": "kept", "reason": outcome.reason, "location_removed": wiped}
     result = outcome.result
     grew = len(outcome.content) > len(original)

@@ -1,5 +1,6 @@
 """Read, filter and write the properties of an XMP packet."""
 
+import re
 from collections.abc import Callable, Iterator
 from html import escape
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -18,6 +19,7 @@ LISTS = {
 }
 LIST_TAGS = ("rdf:Seq", "rdf:Alt", "rdf:Bag", "rdf:li")
 PLAIN_ATTRIBUTES = ("xml:lang", "rdf:resource")
+QUOTE = {ord('"'): "&quot;"}
 # XML cannot hold these, even escaped.
 CONTROLS = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13})
 
@@ -42,24 +44,23 @@ def filtered(packet: bytes, is_kept: Callable[[str], object], extra: str = "") -
     body = "".join(elements) + extra
     if not attributes and not body:
         return b""
-    declared = {
-        name: uri
-        for element in root.iter()
-        for name, uri in element.items()
-        if name.startswith("xmlns:") and name != "xmlns:rdf"
-    }
-    used = _attributes(attributes) + "".join(elements)
+    # Only the original's declarations are repeated, so that the result fits in its place.
+    declared = {name: text for element in root.iter() for name, text in element.items()}
+    used = f"<x: <rdf: {_attributes(attributes)}{''.join(elements)}"
     namespaces = {
         name: uri
-        for name, uri in declared.items()
-        if any(f"{lead}{name.removeprefix('xmlns:')}:" in used for lead in "< ")
+        for name, uri in sorted(declared.items())
+        if name.startswith("xmlns:") and re.search(f"[< ]{re.escape(name[6:])}:", used)
     }
-    return extended(b"", body, dict(sorted(namespaces.items())) | attributes)
+    about = {"rdf:about": ""} if "rdf:about" in declared else {}
+    outer = {name: namespaces.pop(name) for name in namespaces.keys() & {"xmlns:x"}}
+    rdf = _element("rdf:RDF", namespaces, _element("rdf:Description", about | attributes, body))
+    return (rdf if root.tag == "rdf:RDF" else _element("x:xmpmeta", outer, rdf)).encode()
 
 
 def extended(packet: bytes, elements: str, attributes: dict[str, str]) -> bytes:
     """The packet, which may be empty, with one more description."""
-    description = f"<rdf:Description{_attributes(attributes)}>{elements}</rdf:Description>"
+    description = _element("rdf:Description", {"rdf:about": ""} | attributes, elements)
     return (packet if END in packet else EMPTY).replace(END, description.encode() + END, 1)
 
 
@@ -89,8 +90,14 @@ def _markup(element: Element, depth: int = 2) -> str:
     attributes = {name: text for name, text in element.items() if name in PLAIN_ATTRIBUTES}
     parts = [_markup(child, depth - 1) for child in element if depth and child.tag in LIST_TAGS]
     content = "".join(parts) or escape((element.text or "").strip(), False)
-    return f"<{element.tag}{_attributes(attributes)}>{content}</{element.tag}>"
+    return _element(element.tag, attributes, content)
+
+
+def _element(name: str, attributes: dict[str, str], content: str) -> str:
+    return f"<{name}{_attributes(attributes)}" + (f">{content}</{name}>" if content else "/>")
 
 
 def _attributes(attributes: dict[str, str]) -> str:
-    return "".join(f' {name}="{escape(text)}"' for name, text in attributes.items())
+    return "".join(
+        f' {name}="{escape(text, False).translate(QUOTE)}"' for name, text in attributes.items()
+    )
