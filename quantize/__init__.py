@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from quantize.raster.classifying.tiles import classify_tiles
     from quantize.table.clustering import cluster_table
     from quantize.table.result import TableClustering
+    from quantize.verbs.cluster import cluster_files
     from quantize.verbs.compare import compare_files
     from quantize.verbs.compress import compress_files
+    from quantize.verbs.lab import lab_files
     from quantize.verbs.palette import palette_files
     from quantize.verbs.segment import segment_files
 
@@ -55,6 +57,7 @@ __all__ = [
     "assess",
     "classify",
     "classify_tiles",
+    "cluster_files",
     "cluster_table",
     "compare",
     "compare_files",
@@ -63,6 +66,7 @@ __all__ = [
     "detect_change",
     "extract_palette",
     "kmeans",
+    "lab_files",
     "palette_files",
     "segment",
     "segment_files",
@@ -86,6 +90,7 @@ _MODULES = {
     "assess": "raster.assessing.assess",
     "classify": "raster.classifying.classify",
     "classify_tiles": "raster.classifying.tiles",
+    "cluster_files": "verbs.cluster",
     "cluster_table": "table.clustering",
     "compare": "image.comparing.compare",
     "compress": "image.compressing.compress",
@@ -95,6 +100,7 @@ _MODULES = {
     "detect_change": "raster.changes.detect",
     "extract_palette": "image.palettes.extract",
     "kmeans": "cluster.fit",
+    "lab_files": "verbs.lab",
     "segment": "image.segmenting.segment",
     "segment_files": "verbs.segment",
     "sweep": "cluster.selection.sweep",

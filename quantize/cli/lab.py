@@ -7,10 +7,7 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
-from quantize.errors import InputError
-from quantize.running.outputs import Existing
 from quantize.support.choices import LAB_METRICS, LABS
-from quantize.support.inputs import protect
 from quantize.support.limits import MAX_LAB_CLUSTERS
 
 
@@ -46,15 +43,7 @@ from quantize.support.limits import MAX_LAB_CLUSTERS
 )
 @options.overwrite
 @options.running
-def lab(
-    console: Console,
-    name: str,
-    data: str | None,
-    output: str | None,
-    parts: bool,
-    overwrite: bool,
-    **given: Any,
-) -> None:
+def lab(console: Console, **given: Any) -> None:
     """Run a course experiment and write its report.
 
     NAME is image, students, beverages, gaussians or customers. Without DATA, it runs on the sample
@@ -65,22 +54,11 @@ def lab(
       quantize lab image scene.bmp -k 6,7 --lang zh -o 实验报告.html
       quantize lab students students.txt --init '154,62;167,68'
     """
-    from quantize import labs
+    from quantize.verbs.lab import lab_files
 
-    path = Path(output or "")
-    path = path if path.suffix and not path.is_dir() else path / f"{name}.html"
-    folder = path.with_name(f"{path.stem}-parts")
-    protect(data)
-    Existing(overwrite).is_done([options.html_path(path), *(folder.glob("*") if parts else ())])
-    try:
-        outcome = labs.run(name, data, **options.given(given))
-    except InputError as error:
-        raise InputError(f"{data or name}: {error}") from error
-    if parts:
-        outcome.report.save_parts(folder)
-    outcome.report.save(path)
-    console.notes(outcome.notes)
-    record = {"input": data, "status": "done", "output": str(path), "notes": outcome.notes}
-    console.record(record | outcome.figures)
-    console.lines(outcome.lines)
-    console.wrote(path, parts and folder)
+    [record] = lab_files(**options.given(given))
+    console.notes(record["notes"])
+    console.record(record)
+    console.lines(record["lines"])
+    report, *parts = record["written"]
+    console.wrote(report, parts and Path(parts[0]).parent)

@@ -1,73 +1,109 @@
 """Market segments from income and spending score."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 import quantize
-from quantize.labs import common
-from quantize.labs.common import Choices, Outcome
-from quantize.labs.rows import Rows
+from quantize._typing import Array
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.models.scaling import Scaling
+from quantize.cluster.result import Clustering
+from quantize.cluster.selection.sweep import Sweep
+from quantize.labs import sections
+from quantize.labs.choices import Choices
+from quantize.labs.outcome import DECIMALS, Outcome, has_emptied
+from quantize.labs.rows import GeneratedRows, Rows, by_name, without_flags
+from quantize.labs.script import PRINT_SIZES, script_of
 from quantize.report.charts import clusters_figure
+from quantize.report.page import Report
 from quantize.report.tables import add_clusters, add_scores
+from quantize.report.words import Words
+from quantize.table.io.columns import Columns
+from quantize.table.result import TableClustering
 
-K, SEED, ELBOW_KS = 5, 11, range(1, 11)
+K, SEED, ELBOW_KS = 5, 11, range(1, 11)  # These are the assignment's.
 # One start of k-means++ finds the best result about half the time.
 STARTS = 20
-GROUPS = [[26, 20], [26, 80], [55, 50], [55, 50], [88, 17], [87, 82]]
-ENDING = """print("sizes", result.sizes.tolist())
-print("error", round(result.sse, 8))
-scores = quantize.sweep(points, [len(start)], init=start, {rules})
+INCOME, SPENDING = "income|收入", "spending|消费|支出"
+GROUPS = [[26, 20], [26, 80], [55, 50], [55, 50], [88, 17], [87, 82]]  # of the generated customers
+IMPORTS = "from quantize.cluster.selection.sweep import score_labelings"
+ENDING = f"""{PRINT_SIZES}
+print("error", round(last.sse, 8))
+scores = score_labelings(points, None, result.model.metric, [len(start)], [last.sse], [last.labels])
 print("silhouette", round(scores.silhouette[0], 6))"""
 
 
-def load(choices: Choices) -> Rows:
-    def generate() -> list[Sequence[Any]]:
-        rng = np.random.default_rng(0)
-        people = (
-            rng.normal(np.take(GROUPS, rng.integers(len(GROUPS), size=200), axis=0), 7)
-            .round()
-            .clip(1)
-        )
-        header = ["id", *choices.words.each("income", "spending score")]
-        return [header, *([n, *row] for n, row in enumerate(people.astype(int).tolist(), 1))]
-
-    return Rows.load(choices, generate, slice(-2, None), range(2, 4))
-
-
 def run(choices: Choices) -> Outcome:
-    rows = load(choices)
-    words = choices.words
-    k = choices.clusters(K)
-    rules = choices.rules()
-    points = rows.points
-    sheet = rows.values.source.sheet
-    seed = SEED if choices.seed is None else choices.seed
-    rng = np.random.default_rng(seed)
-    count = 1 if choices.is_typed or choices.init == "first" else choices.restarts or STARTS
-    starts = [choices.named_start(points, k, "k-means++", rng) for _ in range(count)]
-    runs = [quantize.kmeans(points, k, init=start, **rules) for start in starts]
-    best = min(range(count), key=lambda at: (common.has_emptied(runs[at]), runs[at].sse))
-    columns: dict[str, Any] = {
-        "columns": [at + 1 for at in rows.places],
-        "decimal": choices.reading.get("decimal"),
-    }
-    table = quantize.cluster_table(sheet, k, scale="none", init=starts[best], **columns, **rules)
-    result, clusters = runs[best], table.clusters()
-    scores = quantize.sweep(points, ELBOW_KS, metric=choices.metric, seed=seed)
-    silhouette = quantize.sweep(points, [k], init=starts[best], **rules).silhouette[0]
+    rows, k, rules = load(choices), choices.k_or(K), choices.rules()
+    rng = np.random.default_rng(choices.seed_or(SEED))
+    count = choices.restarts_or(STARTS)
+    starts = [choices.start(rows.points, k, "k-means++", rng) for _ in range(count)]
+    cluster = partial(quantize.kmeans, rows.points, k, **rules)
+    runs = (cluster(init=start) for start in starts)
+    ranks = [(has_emptied(run), _error(run)) for run in runs]
+    start = starts[ranks.index(min(ranks))]
+    result = cluster(init=start)
+    segments = _segments(rows, result)
+    own = segments.own_scores()
+    assert own
+    elbow = quantize.sweep(rows.points, ELBOW_KS, metric=choices.metric, seed=choices.seed_or(SEED))
 
-    report = common.new_report(choices, words("Customer segments"), len(points))
-    rows.describe(report)
+    report = _introduction(choices, rows, rules, k, count)
+    _add_results(report, segments, start, result, elbow, own)
+    errors = [error for _, error in ranks]
+    sections.add_analysis(report, result, _findings(report.words, segments, elbow, own, errors))
+    sections.add_source(report, script_of(choices, start, rules, ENDING, IMPORTS))
+    results = {
+        "sizes": segments.sizes.tolist(),
+        "error": round(own.sse[0], DECIMALS),
+        "silhouette": None if np.isnan(own.silhouette[0]) else round(own.silhouette[0], 6),
+    }
+    return Outcome.of(report, start, result, results, rows.notes)
+
+
+def load(choices: Choices) -> Rows:
+    return Rows.load(choices, partial(_generate, choices.words), _income_and_spending, range(2, 4))
+
+
+def _generate(words: Words) -> GeneratedRows:
+    rng = np.random.default_rng(0)
+    means = np.take(GROUPS, rng.integers(len(GROUPS), size=200), axis=0)
+    people = rng.normal(means, 7).round().clip(1).astype(int).tolist()
+    numbered = ([number, *row] for number, row in enumerate(people, 1))
+    return [["id", *words.each("income", "spending score")], *numbered]
+
+
+def _income_and_spending(table: Columns, measurements: list[int]) -> list[int]:
+    """By name, or else the last two."""
+    backwards = without_flags(table, measurements, 2)[::-1]
+    return sorted(by_name(table, [INCOME, SPENDING], backwards, backwards))
+
+
+def _error(run: Clustering) -> float:
+    """The error of the last assignment, which is the run's own once it has converged."""
+    return run.sse if run.stop_reason == "converged" else run.history[-1].sse
+
+
+def _segments(rows: Rows, result: Clustering) -> TableClustering:
+    """The table by the last assignment, which the centres of the last pass belong to."""
+    values, last = rows.values, result.history[-1]
+    scaling = Scaling.fitted("none", values.numbers, values.names)
+    model = SavedModel("table", values.names, scaling, result.model)
+    return TableClustering(values, last.labels, model, replace(result, sse=last.sse), None, ())
+
+
+def _introduction(
+    choices: Choices, rows: Rows, rules: dict[str, Any], k: int, count: int
+) -> Report:
+    words, seed = choices.words, choices.seed_or(SEED)
+    report = sections.new_report(choices, words("Customer segments"), len(rows.points), rows.notes)
+    names = words.listed(rows.names())
     steps = [
-        words(
-            "Each customer is a point of {names}, and k is {k}.",
-            names=words.listed(table.columns),
-            k=k,
-        ),
-        common.describe_start(choices, "k-means++"),
+        words("Each customer is a point of {names}, and k is {k}.", names=names, k=k),
+        sections.describe_start(choices, "k-means++"),
     ]
     if count > 1:
         steps.append(
@@ -75,60 +111,63 @@ def run(choices: Choices) -> Outcome:
                 "The best of {count} starts is kept, with the seed {seed}.", count=count, seed=seed
             )
         )
-    common.add_approach(report, choices, rules, *steps)
-    names = [words.marks(each["marks"]) for each in clusters]
-    legend = [f"{at + 1}: {name}" for at, name in enumerate(names)]
+    sections.add_approach(report, choices, rules, *steps)
+    return report
+
+
+def _add_results(
+    report: Report,
+    segments: TableClustering,
+    start: Array,
+    result: Clustering,
+    elbow: Sweep,
+    own: Sweep,
+) -> None:
+    words, sheet = report.words, segments.values.table.sheet
+    legend = [f"{each['cluster']}: {words.marks(each['marks'])}" for each in segments.clusters()]
     report.plot(
-        partial(clusters_figure, view=table.view(), legend=legend),
+        partial(clusters_figure, view=segments.view(), legend=legend),
         words("The clusters, with their centres in black"),
     )
-    add_clusters(report, table)
-    add_scores(report, scores, with_dendrogram=False)
-    common.add_passes(report, starts[best], result, table.columns)
-    labelled = [
-        [*row, label + 1 or None]
-        for row, label in zip(sheet.rows(), table.labels.tolist(), strict=True)
-    ]
+    add_clusters(report, segments)
+    add_scores(report, elbow, own, with_dendrogram=False)
+    sections.add_passes(report, start, result, segments.columns)
+    customers = zip(sheet.rows(), segments.labels.tolist(), strict=True)
+    labelled = [[*row, label + 1 or None] for row, label in customers]
     report.table(
         [[*sheet.header, words("Cluster")], *labelled], words("The table with its clusters")
     )
+
+
+def _findings(
+    words: Words, segments: TableClustering, elbow: Sweep, own: Sweep, errors: list[float]
+) -> list[str]:
     findings = [
         words(
             "The error is {sse:.8f} and the silhouette is {silhouette:.6f}.",
-            sse=result.sse,
-            silhouette=silhouette,
+            sse=own.sse[0],
+            silhouette=own.silhouette[0],
         )
     ]
-    if scores.elbow:
+    if len(errors) > 1:
+        same = int(np.isclose(errors, own.sse[0], rtol=1e-9).sum())
+        findings.append(
+            words("{same} of the {count} starts reach that error.", same=same, count=len(errors))
+        )
+    if elbow.elbow:
         findings.append(
             words(
                 "The error curve bends most at k = {elbow}, and the scores suggest k = {k}.",
-                elbow=scores.elbow,
-                k=scores.suggested,
+                elbow=elbow.elbow,
+                k=elbow.suggested,
             )
         )
-    if count > 1:
-        same = sum(np.isclose(each.sse, result.sse, rtol=1e-9) for each in runs)
-        findings.append(
-            words("{same} of the {count} starts reach that error.", same=same, count=count)
+    return findings + [
+        words(
+            "Segment {cluster} has {size} customers ({share:.0%}): {name}.",
+            name=words.marks(each["marks"]),
+            **each,
         )
-    findings += [
-        words("Segment {cluster} has {size} customers ({share:.0%}): {name}.", name=name, **each)
-        for name, each in zip(names, clusters, strict=True)
+        for each in segments.clusters()
         if each["size"]
     ]
-    ending = ENDING.format(rules=common.keywords(rules))
-    common.add_ending(
-        report,
-        result,
-        findings,
-        common.script_of(
-            choices, choices.reading, common.literal_start(starts[best]), rules, ending
-        ),
-    )
-    figures = {
-        "sizes": result.sizes.tolist(),
-        "error": round(result.sse, 8),
-        "silhouette": None if np.isnan(silhouette) else round(silhouette, 6),
-    }
-    return common.outcome(report, starts[best], result, figures, rows.notes)

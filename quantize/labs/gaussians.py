@@ -1,103 +1,97 @@
 """Three clouds of points, before and after, with the first passes as panels."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 import quantize
-from quantize.errors import require_whole
-from quantize.labs import common
-from quantize.labs.common import Choices, Outcome
-from quantize.labs.rows import Rows
-from quantize.report.charts import scatter_grid
+from quantize._typing import Array
+from quantize.cluster.result import Clustering
+from quantize.labs import sections
+from quantize.labs.choices import Choices
+from quantize.labs.outcome import Outcome, count_agreeing, shown_centers, sizes_of
+from quantize.labs.rows import GeneratedRows, Rows, by_name
+from quantize.labs.script import PRINT_SIZES, script_of
+from quantize.report.charts import Panel, scatter_grid
+from quantize.report.page import Report
+from quantize.table.io.columns import Columns
 
-MIDDLES, VARIANCE, POINTS_EACH = np.array([[0, 0, 0], [4, 4, 4], [-4, 4, -4]]), 3, 50
-ENDING = """print("sizes", np.bincount(last.labels, minlength=len(start)).tolist())"""
-
-
-def load(choices: Choices) -> Rows:
-    def generate() -> list[Sequence[Any]]:
-        cloud = np.random.default_rng(choices.seed or 0).normal(
-            MIDDLES.repeat(POINTS_EACH, axis=0), VARIANCE**0.5
-        )
-        return ["xyz", *cloud.tolist()]
-
-    return Rows.load(
-        choices, generate, slice(require_whole("dimensions", choices.dimensions, 2, 3)), range(2, 4)
-    )
+# These are the assignment's.
+MEANS, VARIANCE, POINTS_EACH = np.array([[0, 0, 0], [4, 4, 4], [-4, 4, -4]]), 3, 50
+SHOWN_PASSES = 2
+AXES = "xyz"
 
 
 def run(choices: Choices) -> Outcome:
-    rows = load(choices)
-    words = choices.words
-    k = choices.clusters(3)
-    rules = choices.rules()
-    points = rows.points
-    names = rows.names("xyz"[: len(rows.places)])
-    start = choices.named_start(points, k, "random", choices.seed or 0)
-    result = quantize.kmeans(points, k, init=start, **rules)
-    last = result.history[-1]
-    shown = partial(common.shown_centers, points, metric=choices.metric)
+    rows, k, rules = load(choices), choices.k_or(len(MEANS)), choices.rules()
+    start = choices.start(rows.points, k, "random", choices.seed_or())
+    result = quantize.kmeans(rows.points, k, init=start, **rules)
+    report = _report(choices, rows, rules, start, result)
+    return Outcome.of(report, start, result, {"sizes": sizes_of(result.history[-1])}, rows.notes)
 
-    report = common.new_report(choices, words("Three Gaussian clouds"), len(points))
-    rows.describe(report)
-    made = [
-        words(
-            "50 points are drawn around each of (0, 0, 0), (4, 4, 4) and (-4, 4, -4), "
-            "with 3 times the identity as covariance."
-        )
-    ]
-    split = words(
-        "The points are split into {k} clusters in {count} dimensions.", k=k, count=len(names)
+
+def load(choices: Choices) -> Rows:
+    def generate() -> GeneratedRows:
+        rng = np.random.default_rng(choices.seed_or())
+        return [AXES, *rng.normal(MEANS.repeat(POINTS_EACH, axis=0), VARIANCE**0.5).tolist()]
+
+    def coordinates(table: Columns, measurements: list[int]) -> list[int]:
+        patterns = [f"^{axis}$" for axis in AXES[: choices.dimensions]]
+        return sorted(by_name(table, patterns, measurements, measurements))
+
+    return Rows.load(choices, generate, coordinates, range(2, 4))
+
+
+def _report(
+    choices: Choices, rows: Rows, rules: dict[str, Any], start: Array, result: Clustering
+) -> Report:
+    words, points, last = choices.words, rows.points, result.history[-1]
+    names = rows.names(AXES[: len(rows.places)])
+    report = sections.new_report(choices, words("Three Gaussian clouds"), len(points), rows.notes)
+    made = words(
+        "50 points are drawn around each of (0, 0, 0), (4, 4, 4) and (-4, 4, -4), "
+        "with 3 times the identity as covariance."
     )
-    common.add_approach(
-        report,
-        choices,
-        rules,
-        *(made if choices.data is None else []),
-        split,
-        common.describe_start(choices, "random"),
+    split = words(
+        "The points are split into {k} clusters in {count} dimensions.",
+        k=len(start),
+        count=len(names),
+    )
+    steps = [made, split] if choices.data is None else [split]
+    sections.add_approach(
+        report, choices, rules, *steps, sections.describe_start(choices, "random")
     )
     grid = partial(scatter_grid, points=points, axis_names=names)
     ends = [
         (words("Before clustering"), None, None),
-        (words("After clustering"), last.labels, shown(last)),
+        (words("After clustering"), last.labels, shown_centers(points, last, choices.distance)),
     ]
     report.plot(partial(grid, panels=ends), words("The points before and after clustering"))
-    panels: list[tuple[str, Any, Any]] = [
-        (words("Data"), None, None),
-        (words("start"), None, start),
-    ]
-    centers = start
-    for number, step in enumerate(result.history[:2], 1):
-        panels.append((words("Pass {number}: assign", number=number), step.labels, centers))
-        centers = shown(step)
-        panels.append((words("Pass {number}: update", number=number), step.labels, centers))
+    panels = _first_passes(choices, points, start, result)
     report.plot(partial(grid, panels=panels), words("The first passes, step by step"))
-    common.add_passes(report, start, result, names)
-    sizes = np.bincount(last.labels, minlength=k).tolist()
-    findings = [words("The clusters have {sizes} members.", sizes=words.listed(sizes))]
+    sections.add_passes(report, start, result, names)
+    findings = [words("The clusters have {sizes} members.", sizes=words.listed(sizes_of(last)))]
     if choices.data is None:
-        meetings = np.array(
-            [np.bincount(part, minlength=k) for part in np.split(last.labels, len(MIDDLES))]
-        )
-        right = int(meetings[linear_sum_assignment(meetings, maximize=True)].sum())
         findings.append(
             words(
                 "With clouds and clusters paired at best, "
                 "{right} of {count} points lie in their own cloud's cluster.",
-                right=right,
+                right=count_agreeing(np.arange(len(MEANS)).repeat(POINTS_EACH), last.labels),
                 count=len(points),
             )
         )
-    loading = {"seed": choices.seed or 0, "dimensions": choices.dimensions, **choices.reading}
-    common.add_ending(
-        report,
-        result,
-        findings,
-        common.script_of(choices, loading, common.literal_start(start), rules, ENDING),
-    )
-    return common.outcome(report, start, result, {"sizes": sizes}, rows.notes)
+    sections.add_analysis(report, result, findings)
+    loading: dict[str, Any] = {"seed": choices.seed_or(), "dimensions": choices.dimensions}
+    sections.add_source(report, script_of(choices, start, rules, PRINT_SIZES, **loading))
+    return report
+
+
+def _first_passes(choices: Choices, points: Array, start: Array, result: Clustering) -> list[Panel]:
+    words, centers = choices.words, start
+    panels: list[Panel] = [(words("Data"), None, None), (words("start"), None, start)]
+    for number, step in enumerate(result.history[:SHOWN_PASSES], 1):
+        panels.append((words("Pass {number}: assign", number=number), step.labels, centers))
+        centers = shown_centers(points, step, choices.distance)
+        panels.append((words("Pass {number}: update", number=number), step.labels, centers))
+    return panels

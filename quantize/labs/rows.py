@@ -1,62 +1,66 @@
 """The rows that a lab on a table works with."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.labs.common import Choices
-from quantize.report.page import Report
+from quantize.labs.choices import Choices
+from quantize.support.csv_text import csv_record
 from quantize.support.limits import MAX_LAB_ROWS
 from quantize.support.phrases import phrase
-from quantize.table.columns import Columns
-from quantize.table.read import read_sheet
-from quantize.table.sheet import record_of, sheet_of_text
+from quantize.table.io.columns import Columns
+from quantize.table.io.delimited import sheet_of_text
+from quantize.table.io.formats import read_table
+from quantize.table.io.sheet import ReadOptions
+from quantize.table.selection import default_columns, find_columns, listed
 from quantize.table.values import Values
+
+GeneratedRows = list[Sequence[Any]]  # The first is the header.
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     values: Values
-    places: list[int]
-    is_headless: bool
+    places: list[int]  # of the clustered columns
     notes: list[str]
 
     @classmethod
     def load(
         cls,
         choices: Choices,
-        generate: Callable[[], list[Sequence[Any]]],
-        used: slice,
+        generate: Callable[[], GeneratedRows],
+        choose: Callable[[Columns, list[int]], list[int]],
         counts: range,
-        unnamed: slice = slice(None),
     ) -> "Rows":
-        """`used` picks from the columns of numbers, of which the lab takes one of `counts`.
+        """Read the student's table, or else `generate` one.
 
-        Where no header tells the ids apart, `unnamed` picks from those in turn.
+        Unless the student names the columns, the lab may `choose` among the measurements. It needs
+        one of these `counts` of columns.
         """
-        reading = dict(choices.reading)
-        wanted, decimal = reading.pop("columns", None), reading.pop("decimal", None)
         if choices.data is None:
-            sheet = sheet_of_text("\n".join(map(record_of, generate())), has_header=True)
+            text = "\n".join(map(csv_record, generate()))
+            table = Columns(sheet_of_text(text, ReadOptions(header=True)))
         else:
-            sheet = read_sheet(choices.data, decimal=decimal, **reading)
-        if len(sheet.records) > MAX_LAB_ROWS:
+            table = read_table(choices.data, choices.reading)
+        if len(table.sheet.records) > MAX_LAB_ROWS:
             raise InputError(f"a lab takes at most {MAX_LAB_ROWS:,} rows; `cluster` takes more")
-        source = Columns(sheet, decimal)
-        notes = list(sheet.notes)
-        places = source.by_default(False, notes)[used] if wanted is None else source.find(wanted)
-        is_headless = sheet.header[0] == "column 1"
-        places = places[unnamed] if is_headless and wanted is None else places
+        if choices.columns is None:
+            measurements, notes = default_columns(table)
+            places = choose(table, measurements)
+        else:
+            places, notes = find_columns(table, choices.columns), []
         if len(places) not in counts:
             needed = f"{counts[0]}" + f" to {counts[-1]}" * (len(counts) > 1)
             raise InputError(
                 f"this lab needs {needed} columns of numbers, not {len(places)}; see --columns"
             )
-        values = Values.read(source, places)
-        notes.append(phrase("Columns used: {names}.", names=", ".join(values.names)))
-        return cls(values, places, is_headless, notes + values.describe_left_out())
+        values = Values.read(table, places)
+        used = phrase("Columns used: {names}.", names=listed(values.names))
+        return cls(values, places, [*table.sheet.notes, *notes, used, *values.describe_left_out()])
 
     @property
     def points(self) -> Array:
@@ -64,20 +68,34 @@ class Rows:
 
     def names(self, usual: Sequence[str] = ()) -> list[str]:
         """The columns' own names, or the usual ones if the file has no header."""
-        is_usual = self.is_headless and len(usual) == len(self.places)
+        is_usual = not self.values.table.sheet.has_header and len(usual) == len(self.places)
         return list(usual if is_usual else self.values.names)
 
     def ids(self) -> list[str]:
         """The first column that is not clustered, or else the rows' numbers."""
-        sheet = self.values.source.sheet
+        sheet = self.values.table.sheet
         spare = next((at for at in range(len(sheet.header)) if at not in self.places), None)
         cells = (
             str(number) if spare is None else row[spare]
             for number, row in enumerate(sheet.rows(), 1)
         )
-        return [
-            cell for cell, is_kept in zip(cells, self.values.is_complete, strict=True) if is_kept
-        ]
+        return list(compress(cells, self.values.is_complete))
 
-    def describe(self, report: Report) -> None:
-        report.points([report.words.note(note) for note in self.notes])
+
+def by_name(
+    table: Columns, patterns: Sequence[str], named: Sequence[int], others: Sequence[int]
+) -> list[int]:
+    """For each pattern, the first of `named` whose name holds it, or else the next of `others`."""
+    found: list[int | None] = []
+    for pattern in patterns:
+        fitting = (at for at in named if re.search(pattern, table.names[at], re.IGNORECASE))
+        found.append(next((at for at in fitting if at not in found), None))
+    spare = (at for at in others if at not in found)
+    places = [next(spare, None) if at is None else at for at in found]
+    return [at for at in places if at is not None]
+
+
+def without_flags(table: Columns, places: list[int], needed: int) -> list[int]:
+    """Less the columns that hold a code such as 0 or 1 for sex, if enough others remain."""
+    others = [at for at in places if not {row[at].strip() for row in table.sample} <= {*"012", ""}]
+    return others if len(others) >= needed else places

@@ -11,10 +11,11 @@ from quantize._typing import Array
 from quantize.cluster.selection.sweep import Sweep
 from quantize.report.plotting import color_of
 from quantize.report.words import Words
-from quantize.table.result import View
+from quantize.table.view import View
 
 MOST_IN_LEGEND = 20
 GREY = "#9aa0a6"
+Panel = tuple[str, Array | None, Array | None]  # a title, labels and centres
 
 
 def add_axes(figure: Figure, dimensions: int, *place: int) -> Any:
@@ -90,8 +91,17 @@ def curves(
         axes.legend(lines, [name for name, _, _ in series])
 
 
-def sweep_figure(figure: Figure, sweep: Sweep, words: Words, with_dendrogram: bool = True) -> None:
-    """The error with its elbow, the silhouette with the suggested k, and a dendrogram."""
+def sweep_figure(
+    figure: Figure,
+    sweep: Sweep,
+    words: Words,
+    with_dendrogram: bool = True,
+    own: Sweep | None = None,
+) -> None:
+    """The error with its elbow, the silhouette with the suggested k, and a dendrogram.
+
+    A cross marks the scores of one other clustering, `own`.
+    """
     from scipy.cluster.hierarchy import dendrogram
 
     figure.set_size_inches(8.4, 5.6 if with_dendrogram else 3.2)
@@ -105,6 +115,9 @@ def sweep_figure(figure: Figure, sweep: Sweep, words: Words, with_dendrogram: bo
         if chosen:
             panels[key].axvline(chosen, color=GREY, linestyle="--")
             panels[key].set_title(f"{words(mark)}: k = {chosen}", fontsize=10)
+    if own is not None:
+        for key, values in (("a", own.sse), ("b", own.silhouette)):
+            panels[key].plot(own.ks, values, "X", color="black", markersize=8)
     if with_dendrogram and len(merges := sweep.dendrogram()):
         cut = merges[-min(sweep.suggested - 1, len(merges)), 2] if sweep.suggested > 1 else np.inf
         dendrogram(
@@ -132,7 +145,7 @@ def picture_grid(
 def scatter_grid(
     figure: Figure,
     points: Array,
-    panels: Sequence[tuple[str, Array | None, Array | None]],
+    panels: Sequence[Panel],
     axis_names: Sequence[str],
 ) -> None:
     """The same points in several states, each a title with labels and centres."""

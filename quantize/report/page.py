@@ -12,6 +12,7 @@ from quantize.report.words import Words
 from quantize.support.csv_text import write_csv
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
+from quantize.support.text import displayable
 
 # A longer table is folded after this many rows, so that the browser need not lay it out.
 OPEN_ROWS = 40
@@ -97,28 +98,27 @@ class Report:
         environment.globals.update(
             address=_address, shown=_shown, is_words=_is_words, open_rows=OPEN_ROWS
         )
-        page = environment.get_template("page.html").render(report=self, words=self.words)
+        template = environment.get_template("page.html")
+        page = displayable(template.render(report=self, words=self.words))
         return page.replace("/* font */", _font_face(page), 1)
 
     def save(self, path: PathLike) -> None:
-        write_bytes(path, self.to_html().encode(errors="replace"))
+        write_bytes(path, self.to_html().encode())
+
+    def part_paths(self, folder: PathLike) -> list[Path]:
+        """The files that `save_parts` writes."""
+        return [Path(folder, block.file_name) for block in self.blocks if block.file_name]
 
     def save_parts(self, folder: PathLike) -> None:
         """Write the figures, the tables and the script as files of their own."""
         for block in self.blocks:
             path = Path(folder, block.file_name)
             if block.kind == "table":
-                write_csv(
-                    path,
-                    (
-                        [str(c) if isinstance(c, Swatch) else c for c in row]
-                        for row in block.content
-                    ),
-                )
-            elif block.file_name:
-                write_bytes(
-                    path, block.content.encode() if block.kind == "code" else block.content[0]
-                )
+                write_csv(path, block.content)
+            elif block.kind == "code":
+                write_bytes(path, block.content.encode())
+            elif block.kind == "figure":
+                write_bytes(path, block.content[0])
 
     def _next(self, kind: str) -> int:
         return 1 + sum(block.kind == kind for block in self.blocks)

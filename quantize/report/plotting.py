@@ -4,16 +4,16 @@ import io
 import threading
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter, Formatter, FuncFormatter
 
-from quantize.errors import require_choice
-from quantize.support.files import PathLike, write_bytes
 from quantize.support.fonts import FONT_FILE
-from quantize.support.formats import PLOT_FORMATS
+from quantize.support.text import displayable, shortened
 
 Drawing = Callable[[Figure], object]
 COLORS = [
@@ -29,6 +29,7 @@ COLORS = [
     "#0bb5c9",
 ]
 DOTS_PER_INCH = 130
+LONGEST_TEXT = 120  # A longer line runs off the widest figure.
 _settings_lock = threading.Lock()  # matplotlib's settings belong to the whole process.
 
 
@@ -51,13 +52,26 @@ def rendered(draw: Drawing, file_format: str = "png") -> bytes:
         figure = Figure(layout="constrained", dpi=DOTS_PER_INCH)
         buffer = io.BytesIO()
         draw(figure)
+        _make_text_drawable(figure)
         figure.savefig(buffer, format=file_format)
     return buffer.getvalue()
 
 
-def save_figure(draw: Drawing, path: PathLike) -> None:
-    file_format = require_choice("a plot's suffix", Path(path).suffix[1:].lower(), PLOT_FORMATS)
-    write_bytes(path, rendered(draw, file_format))
+def _make_text_drawable(figure: Figure) -> None:
+    """Users' names may hold what breaks an SVG or the font renderer, or be of any length."""
+
+    def drawable(text: str) -> str:
+        return shortened(displayable(text), LONGEST_TEXT)
+
+    def drawable_ticks(names: Formatter) -> Formatter:
+        return FuncFormatter(lambda value, place: drawable(names(value, place)))
+
+    for text in figure.findobj(Text):
+        text.set_text(drawable(text.get_text()))
+    # Named ticks get their text anew each time that they are drawn.
+    for axis in figure.findobj(Axis):
+        if isinstance(names := axis.get_major_formatter(), FixedFormatter | FuncFormatter):
+            axis.set_major_formatter(drawable_ticks(names))
 
 
 @cache

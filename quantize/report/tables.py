@@ -1,6 +1,8 @@
 """The report of `cluster`."""
 
 from functools import partial
+from math import isclose
+from typing import Any
 
 from quantize.cluster.selection.sweep import Sweep
 from quantize.report.charts import clusters_figure, sweep_figure
@@ -10,7 +12,10 @@ from quantize.report.words import Words
 from quantize.table.result import TableClustering
 
 
-def table_report(name: str, result: TableClustering, scores: Sweep | None, words: Words) -> Report:
+def table_report(
+    name: str, result: TableClustering, scores: Sweep, own: Sweep | None, words: Words
+) -> Report:
+    """`scores` are of the best clustering found for each k, and `own` of the result itself."""
     report = Report(
         words("Clusters of a table"),
         words,
@@ -18,18 +23,23 @@ def table_report(name: str, result: TableClustering, scores: Sweep | None, words
     )
     if result.values.numeric_names:
         report.plot(
-            clusters_drawing(result),
+            _clusters_drawing(result),
             words("The clusters, with their centres in black"),
         )
     add_clusters(report, result)
-    if scores:
-        report.heading(words("Choosing k"))
-        add_scores(report, scores)
+    report.heading(words("Choosing k"))
+    add_scores(report, scores, own)
     report.notes(result.notes)
     return report
 
 
-def clusters_drawing(result: TableClustering) -> Drawing:
+def table_drawings(result: TableClustering, words: Words) -> list[Drawing]:
+    """The clusters, and the scores if several k were tried."""
+    scores = [partial(sweep_figure, sweep=result.sweep, words=words)] if result.sweep else []
+    return [_clusters_drawing(result), *scores]
+
+
+def _clusters_drawing(result: TableClustering) -> Drawing:
     legend = [f"{number} ({size:,})" for number, size in enumerate(result.sizes, 1)]
     return partial(clusters_figure, view=result.view(), legend=legend)
 
@@ -46,21 +56,35 @@ def add_clusters(report: Report, result: TableClustering) -> None:
     report.table([header, *rows], words("Sizes, and centres in the table's own units"))
 
 
-def add_scores(report: Report, scores: Sweep, with_dendrogram: bool = True) -> None:
-    words = report.words
-    report.plot(
-        partial(sweep_figure, sweep=scores, words=words, with_dendrogram=with_dendrogram),
-        words("Scores for each k"),
+def add_scores(
+    report: Report, scores: Sweep, own: Sweep | None, with_dendrogram: bool = True
+) -> None:
+    """The scores for each k. Where the clustering shown is another, its `own` stand beside them."""
+    words, rows = report.words, _score_rows(scores)
+    if own is not None:
+        [shown] = _score_rows(own)
+        found = [row for row in rows if row[0] == shown[0]]
+        if found and isclose(found[0][1], shown[1], rel_tol=1e-9):
+            own = None
+        else:
+            rows = sorted([shown, *rows], key=lambda row: row[0])
+            for row in found:
+                row[0] = words("{k}, searched anew", k=row[0])
+    caption = words("Scores for each k")
+    draw = partial(
+        sweep_figure, sweep=scores, words=words, with_dendrogram=with_dendrogram, own=own
     )
-    columns = (
-        scores.ks,
-        scores.sse,
-        scores.silhouette,
-        scores.calinski_harabasz,
-        scores.davies_bouldin,
-    )
+    report.plot(draw, caption)
     header = ["k", *words.each("Error", "Silhouette"), "Calinski-Harabasz", "Davies-Bouldin"]
-    report.table([header, *zip(*columns, strict=True)], words("Scores for each k"))
+    report.table([header, *rows], caption)
+    if own is not None:
+        report.text(
+            words(
+                "The cross and the row for k = {k} score the clustering shown here. "
+                "The other scores are of a new search for the best clustering at each k.",
+                k=own.ks[0],
+            )
+        )
     if scores.silhouette_sample:
         report.text(
             words(
@@ -68,3 +92,8 @@ def add_scores(report: Report, scores: Sweep, with_dendrogram: bool = True) -> N
                 count=scores.silhouette_sample,
             )
         )
+
+
+def _score_rows(scores: Sweep) -> list[list[Any]]:
+    columns = scores.sse, scores.silhouette, scores.calinski_harabasz, scores.davies_bouldin
+    return [list(row) for row in zip(scores.ks, *columns, strict=True)]

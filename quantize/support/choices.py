@@ -48,6 +48,11 @@ MATCHINGS = ("majority", "one-to-one", "none")
 Language = Literal["en", "zh"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
 
-# Labs
-LABS = ("image", "students", "beverages", "gaussians", "customers")
+# Tables and labs
+DecimalMark = Literal[".", ","]
+LabName = Literal["image", "students", "beverages", "gaussians", "customers"]
+LabStart = Literal["k-means++", "random", "first"]
+DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
+LABS: tuple[LabName, ...] = get_args(LabName)
 LAB_METRICS = tuple(name for name in METRICS if name != OWN_METRICS["modes"])
+LAB_STARTS: tuple[LabStart, ...] = get_args(LabStart)

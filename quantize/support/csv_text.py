@@ -1,30 +1,48 @@
-"""Small CSV files that a spreadsheet opens safely."""
+"""CSV that a spreadsheet opens safely."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from numbers import Number
 
 from quantize.support.files import PathLike, write_bytes
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Chinese and Japanese spreadsheets take the full-width signs too.
+FORMULA_SIGNS = "=+-@＝＋－＠"
+# A spreadsheet may skip spaces, line breaks and invisible characters before the sign.
+FORMULA_START = re.compile(
+    rf" *+[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*+[{re.escape(FORMULA_SIGNS)}]"
+)
 SIGNED_NUMBER = re.compile(
-    r"[+-] ?[$€£¥]?(?:\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(?:[eE][+-]?\d+)? ?[%€]? *|-+"
+    r"[+-] ?[$€£¥]?(?:\d[\d.,'’ \xa0\u202f]*+|[.,]\d++)(?:[eE][+-]?\d++)? ?[%€]?|-++"
 )
 
 
 def defused(text: str) -> str:
     """With an apostrophe before text that a spreadsheet would take for a formula."""
-    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and not SIGNED_NUMBER.fullmatch(
-        text.strip()
-    )
-    return f"'{text}" if is_formula and text.strip() else text
+    if not FORMULA_START.match(text) or text.isspace() or SIGNED_NUMBER.fullmatch(text.strip()):
+        return text
+    return f"'{text}"
+
+
+def csv_record(cells: Iterable[object], delimiter: str = ",") -> str:
+    """One row without its line ending. Cells that hold either kind of line break are quoted."""
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter, lineterminator="\r\n").writerow(cells)
+    return buffer.getvalue()[:-2]
+
+
+def csv_encoding(is_ascii: bool) -> str:
+    """UTF-8, with the mark that Excel needs to show anything but ASCII."""
+    return "utf-8" if is_ascii else "utf-8-sig"
 
 
 def write_csv(path: PathLike, rows: Iterable[Sequence[object]]) -> None:
-    """UTF-8. The mark that Excel needs to show Chinese is added only if the text is not ASCII."""
-    buffer = io.StringIO()
-    cells = ([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    csv.writer(buffer, lineterminator="\n").writerows(cells)
-    text = buffer.getvalue()
-    write_bytes(path, text.encode("utf-8" if text.isascii() else "utf-8-sig", "replace"))
+    """Write a small table, in which no cell can be taken for a formula."""
+    text = "".join(csv_record(map(_safe_cell, row)) + "\n" for row in rows)
+    write_bytes(path, text.encode(csv_encoding(text.isascii()), "replace"))
+
+
+def _safe_cell(cell: object) -> object:
+    return cell if cell is None or isinstance(cell, Number) else defused(str(cell))

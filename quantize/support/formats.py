@@ -21,7 +21,6 @@ WRITABLE = {
 PALETTE_FORMATS = ("png", "gif", "webp")
 PaletteSuffix = Literal["json", "css", "gpl", "png"]
 PALETTE_SUFFIXES: tuple[PaletteSuffix, ...] = get_args(PaletteSuffix)
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 PLOT_FORMATS = ("png", "svg", "pdf")
 READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})
 

@@ -4,53 +4,73 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.axes import principal_axes
-from quantize.cluster.metrics.hamming import Mismatch
-from quantize.cluster.metrics.kernel import KernelSpace
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
-from quantize.cluster.selection.sweep import Sweep, sweep
+from quantize.cluster.selection.sweep import Sweep, score_labelings, sweep
 from quantize.errors import OptionError
 from quantize.support.files import PathLike
+from quantize.table.io.formats import write_table
 from quantize.table.values import Values
-from quantize.table.write import cluster_heading, write_table
+from quantize.table.view import View, view_of
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# These are rules of thumb that only describe a result, and never change one.
 # A column marks a cluster whose centre is this many deviations from the mean; a category, one in
 # which its share is this much higher than elsewhere.
 MARKING_DEVIATIONS, MARKING_SHARE, MOST_MARKS = 0.5, 0.15, 3
 # A cluster is tiny with less than this share of an even split.
 TINY_SHARE = 0.15
-PLOTTED_ROWS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """Rows and centres in two or three dimensions."""
-
-    axes: list[str]
-    points: Array
-    labels: Array
-    centers: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TableClustering:
-    """Labels count from 0 here, and from 1 in files and frames."""
+    """A table's rows in clusters, as `cluster_table` returns them.
+
+    Attributes
+    ----------
+    labels : ndarray of int
+        For each row, from 0; -1 for a row of totals or with a missing value. In files and frames,
+        clusters count from 1.
+    centers : ndarray of shape (k, columns)
+        In the table's own units.
+    sizes : ndarray of int
+        The rows in each cluster.
+    columns : tuple of str
+        The names of the clustered columns.
+    model : SavedModel
+        Its `save` writes a file that numbers other tables alike.
+    clustering : Clustering or None
+        The fit, in scaled units; None if a saved model was applied.
+    sweep : Sweep or None
+        The scores, if several k were given.
+    notes : tuple of str
+        On how the table was read, and what was left out.
+
+    Examples
+    --------
+    >>> import pandas as pd, quantize
+    >>> result = quantize.cluster_table(pd.DataFrame({"age": [20, 22, 70]}), 2)
+    >>> result.to_frame()["cluster"].tolist()
+    [1, 1, 2]
+    >>> result.clusters()[1]["marks"]
+    [{'column': 'age', 'value': 'high'}]
+    """
 
     values: Values
     complete_labels: Array
     model: SavedModel
-    clustering: Clustering | None  # in scaled units; None if a saved model was applied
+    clustering: Clustering | None
     sweep: Sweep | None
     notes: tuple[str, ...]
-    _frame: Any = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -70,7 +90,7 @@ class TableClustering:
     @cached_property
     def centers(self) -> Array:
         """In the table's own units: each cluster's means or medians, and its commonest words."""
-        return self.values.joined(self._middles, self._modes[0])
+        return self.values.joined(self._numeric_centers, self._modes[0])
 
     def clusters(self) -> list[dict[str, Any]]:
         """For each cluster: its size, its centre, what marks it, and whether it is tiny."""
@@ -91,74 +111,55 @@ class TableClustering:
 
     def scores(self, ks: Sequence[int] = range(1, 11)) -> Sweep:
         """Scores for other k, with the same columns, scaling and metric."""
-        metric = self.model.model.metric
-        options: dict[str, Any] = {"metric": metric.name}
-        if isinstance(metric, Mismatch):
-            categorical = np.flatnonzero(self.values.are_words).tolist()
-            options = {"algorithm": "prototypes", "categorical": categorical, "gamma": metric.gamma}
-        elif isinstance(metric, KernelSpace):
-            options = {
-                "algorithm": "kernel",
-                "kernel": metric.kernel,
-                "gamma": metric.gamma,
-                "degree": metric.degree,
-            }
+        options = self.model.model.metric.options()
         return sweep(self.values.points(self.model.scaling), ks, **options)
+
+    def own_scores(self) -> Sweep | None:
+        """The scores of this very clustering, which `scores` may better; None for a saved model."""
+        if self.clustering is None:
+            return None
+        metric = self.model.model.metric
+        rows = metric.rows(self.values.points(self.model.scaling))
+        errors, labelings = [self.clustering.sse], [self.complete_labels]
+        return score_labelings(rows, None, metric, [len(self.sizes)], errors, labelings)
 
     def save(self, path: PathLike) -> None:
         """Write the rows as they were typed, with their clusters, as .csv, .tsv or .xlsx."""
-        write_table(path, self.values.source, self.labels)
+        write_table(path, self.values.table, self.labels)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> "DataFrame":
         """A DataFrame with a column of clusters; a file's cells come as text."""
         import pandas as pd
 
-        sheet = self.values.source.sheet
+        sheet = self.values.table.sheet
         frame = (
-            pd.DataFrame(sheet.rows(), columns=sheet.header) if self._frame is None else self._frame
+            pd.DataFrame(sheet.rows(), columns=sheet.header) if sheet.frame is None else sheet.frame
         )
         numbers = pd.arrays.IntegerArray(self.labels + 1, self.labels < 0)
-        return frame.assign(**{cluster_heading(sheet.header): numbers})
+        return frame.assign(**{sheet.cluster_heading: numbers})
 
     def view(self) -> View:
         """Up to three columns as they are; of more, the first two principal components."""
-        names, rows, centers = self.values.numeric_names, self.values.numbers, self._middles
-        if not names:
+        if not (names := self.values.numeric_names):
             raise OptionError("a plot needs a column of numbers")
-        step = -(-len(rows) // PLOTTED_ROWS)
-        # Thinning must not hide the tiny clusters, which are the ones worth seeing.
-        shown = (np.arange(len(rows)) % step == 0) | (
-            self.sizes[self.complete_labels] < PLOTTED_ROWS / 100
-        )
-        rows, labels = rows[shown], self.complete_labels[shown]
-        if len(names) == 1:
-            rows = np.column_stack([rows, labels + 1])
-            centers = np.column_stack([centers, np.arange(len(centers)) + 1])
-            names = [*names, "cluster"]
-        elif len(names) > 3:
-            scaled = self.model.scaling.apply(rows)
-            spreads, axes = principal_axes(np.cov(scaled.T, ddof=0))
-            shares = np.append(spreads**2 / np.sum(spreads**2), 0)
-            axes = np.pad(axes, [(0, 0), (0, 1)])[:, :2]
-            names = [f"PC{number + 1} ({shares[number]:.0%})" for number in range(2)]
-            rows = (scaled - scaled.mean(axis=0)) @ axes
-            centers = member_means(rows, None, labels, len(centers))
-        return View(names, rows, labels, centers)
+        rows, labels = self.values.numbers, self.complete_labels
+        return view_of(names, rows, labels, self._numeric_centers, self.model.scaling)
 
     def __repr__(self) -> str:
         return f"<TableClustering of {len(self.labels):,} rows into sizes {self.sizes.tolist()}>"
 
     @cached_property
-    def _middles(self) -> Array:
+    def _numeric_centers(self) -> Array:
         numbers = self.values.numbers
         labels = self.complete_labels
         k = len(self.sizes)
         if not numbers.size:
             return np.empty((k, 0))
-        middles = member_means(numbers, None, labels, k)
-        for at in np.flatnonzero(self.sizes) if self.model.model.metric.name == "manhattan" else ():
-            middles[at] = np.median(numbers[labels == at], axis=0)
-        return middles
+        centers = member_means(numbers, None, labels, k)
+        if self.model.model.metric.center_name == "median":
+            for at in np.flatnonzero(self.sizes):
+                centers[at] = np.median(numbers[labels == at], axis=0)
+        return centers
 
     @cached_property
     def _modes(self) -> tuple[Array, Array]:
@@ -177,14 +178,14 @@ class TableClustering:
     @cached_property
     def _deviations(self) -> Array:
         overall = Scaling.fitted("standard", self.values.numbers, ())
-        return overall.apply(self._middles)
+        return overall.apply(self._numeric_centers)
 
     def _marks(self, at: int) -> list[dict[str, str]]:
         steps = zip(self.values.numeric_names, self._deviations[at], strict=True)
         found = [
             (abs(z) / MARKING_DEVIATIONS, name, "high" if z > 0 else "low") for name, z in steps
         ]
-        worded = np.compress(self.values.are_words, self.columns).tolist()
+        worded = self.values.word_names
         found += zip(self._modes[1][at] / MARKING_SHARE, worded, self._modes[0][at], strict=True)
         strongest = sorted(found, key=lambda mark: -mark[0])[:MOST_MARKS]
         return [

@@ -1,6 +1,7 @@
 """The chosen columns of a table's complete rows."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.support.phrases import phrase
 from quantize.support.units import counted
-from quantize.table.columns import Columns
-from quantize.table.totals import summing_row
+from quantize.table.io.columns import Columns
+from quantize.table.io.totals import summing_row
+from quantize.table.selection import listed
+
+LISTED_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    source: Columns
+    table: Columns
     names: tuple[str, ...]
     are_words: Array  # for each name
     numbers: Array  # (complete rows, columns of numbers)
@@ -27,29 +31,32 @@ class Values:
 
     @classmethod
     def read(
-        cls, source: Columns, places: list[int], are_words: list[bool] | None = None
+        cls, table: Columns, places: list[int], are_words: list[bool] | None = None
     ) -> "Values":
+        """The columns at these places, as numbers unless `are_words` says otherwise."""
         kinds = np.array(are_words or [False] * len(places), bool)
-        numbers = source.numbers(np.compress(~kinds, places).tolist())
-        words, has_words = source.words(np.compress(kinds, places).tolist())
+        numbers = table.numbers(np.compress(~kinds, places).tolist())
+        words, has_words = table.words(np.compress(kinds, places).tolist())
         is_used = ~np.isnan(numbers).any(axis=1) & has_words
-        rows = np.delete(np.arange(len(source.sheet.records)), source.totals)
-        totals = source.totals
+        rows = np.delete(np.arange(len(table.sheet.records)), table.totals)
+        totals = table.totals
         if (summing := summing_row(numbers)) is not None:
             is_used[summing], totals = False, [*totals, int(rows[summing])]
-        names = tuple(source.names[at] for at in places)
+        names = tuple(table.names[at] for at in places)
         if not is_used.any():
-            raise InputError(f"no row has a value in each of {', '.join(names)}")
-        is_complete = np.zeros(len(source.sheet.records), bool)
+            raise InputError(f"no row has a value in each of {listed(names)}")
+        is_complete = np.zeros(len(table.sheet.records), bool)
         is_complete[rows] = is_used
         kept = slice(None) if is_used.all() else is_used
-        return cls(source, names, kinds, numbers[kept], words[kept], is_complete, sorted(totals))
+        return cls(table, names, kinds, numbers[kept], words[kept], is_complete, sorted(totals))
 
     @property
     def numeric_names(self) -> list[str]:
-        return [
-            name for name, is_word in zip(self.names, self.are_words, strict=True) if not is_word
-        ]
+        return list(compress(self.names, ~self.are_words))
+
+    @property
+    def word_names(self) -> list[str]:
+        return list(compress(self.names, self.are_words))
 
     def points(self, scaling: Scaling) -> Any:
         """Rows of numbers, or columns if some hold words."""
@@ -68,16 +75,17 @@ class Values:
         return both
 
     def describe_left_out(self) -> list[str]:
+        """Notes on the rows that get no cluster."""
         notes: list[str] = []
         if missing := sorted({*np.flatnonzero(~self.is_complete).tolist()} - {*self.totals}):
-            told = self._told(missing)
-            notes.append(phrase("{rows} with a missing value left unlabelled: {numbers}.", **told))
+            rows = self._count_and_numbers(missing)
+            notes.append(phrase("{rows} with a missing value left unlabelled: {numbers}.", **rows))
         if self.totals:
-            told = self._told(self.totals)
-            notes.append(phrase("{rows} of totals left unlabelled: {numbers}.", **told))
+            rows = self._count_and_numbers(self.totals)
+            notes.append(phrase("{rows} of totals left unlabelled: {numbers}.", **rows))
         return notes
 
-    def _told(self, places: list[int]) -> dict[str, str]:
-        numbers = [str(number) for number in self.source.sheet.row_numbers[places[:8]]]
-        listed = ", ".join(numbers if len(places) <= 8 else [*numbers, "..."])
-        return {"rows": counted(len(places), "row"), "numbers": listed}
+    def _count_and_numbers(self, places: list[int]) -> dict[str, str]:
+        numbers = [str(number) for number in self.table.sheet.row_numbers[places[:LISTED_ROWS]]]
+        numbers += ["..."] * (len(places) > LISTED_ROWS)
+        return {"rows": counted(len(places), "row"), "numbers": ", ".join(numbers)}

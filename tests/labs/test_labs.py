@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.metrics import silhouette_score
 
 from quantize import labs
 from quantize.support.choices import LABS
@@ -110,3 +111,47 @@ def test_beverages_without_a_header_start_with_their_ids(tmp_path):
     np.testing.assert_array_equal(
         labs.load("beverages", tmp_path / "drinks.txt"), np.array(rows)[:, 1:]
     )
+
+
+@pytest.mark.parametrize(
+    ("lab", "header", "wanted"),
+    [
+        ("students", "性别,身高,体重,年龄", [1, 2]),
+        ("students", "sex,Weight (kg),age,Height (cm)", [3, 1]),
+        ("students", "sex,a,b,c", [1, 2]),
+        ("students", "", [1, 2]),
+        ("customers", "sex,Annual Income,Spending Score,Age", [1, 2]),
+        ("customers", "sex,a,b,c", [2, 3]),
+        ("gaussians", "t,x,y,z", [1, 2, 3]),
+        ("gaussians", "label,a,b,c", [1, 2, 3]),
+    ],
+)
+def test_a_lab_finds_its_columns(tmp_path, lab, header, wanted):
+    rows = np.random.default_rng(0).integers([0, 150, 40, 18], [2, 190, 90, 60], (20, 4))
+    np.savetxt(tmp_path / "t.csv", rows, "%d", ",", header=header, comments="", encoding="utf-8")
+    np.testing.assert_array_equal(labs.load(lab, tmp_path / "t.csv"), rows[:, wanted])
+
+
+def test_the_id_before_a_drinks_contents_may_have_any_name(tmp_path):
+    rows = [[1 + n, n % 3, n % 4, n % 5, 2.5] for n in range(8)]
+    np.savetxt(tmp_path / "t.csv", rows, "%g", ",", header="brand,a,b,c,d", comments="")
+    assert labs.load("beverages", tmp_path / "t.csv").tolist() == [row[1:] for row in rows]
+
+
+@pytest.mark.parametrize("max_iter", [1, None])
+def test_the_customers_report_scores_the_fit_that_it_shows(max_iter):
+    start = np.array([[20, 15], [30, 25], [25, 22], [28, 18], [70, 60]])
+    points = labs.load("customers")
+    outcome = labs.run("customers", init=start, max_iter=max_iter)
+    labels, centers = list(reference.lloyd_passes(points, start, len(outcome.figures["passes"])))[
+        -1
+    ]
+    shown = pytest.approx(
+        [np.square(points - centers[labels]).sum(), silhouette_score(points, labels)], abs=1e-6
+    )
+    assert [outcome.figures["error"], outcome.figures["silhouette"]] == shown
+    clusters, scores, *_ = (b.content for b in outcome.report.blocks if b.kind == "table")
+    np.testing.assert_allclose([row[2:4] for row in clusters[1:]], centers)
+    rows = {row[0]: row[1:3] for row in scores}
+    assert rows[5] == shown
+    assert rows["5, searched anew"][0] < rows[5][0]

@@ -11,7 +11,7 @@ PACKAGE = Path(quantize.__file__).parent
 
 def literal_phrases():
     found = re.findall(r"""words\(["']([^"']+)["']""", (PACKAGE / "report/page.html").read_text())
-    for path in sorted(PACKAGE.glob("*/*.py")):
+    for path in sorted(PACKAGE.glob("**/*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and re.search(
                 r"(words|words\.each|^self|^phrase)$", ast.unparse(node.func)

@@ -16,8 +16,8 @@ from scipy import stats
 from quantize import InputError, OptionError, QuantizeError, cluster_table
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.models.scaling import Scaling
-from quantize.table.numbers import to_number
-from quantize.table.write import _may_hold_formula
+from quantize.table.io.delimited import _may_hold_formula
+from quantize.table.io.numbers import to_number
 
 ROWS = [
     ["id", "name", "height", "income"],

@@ -1,35 +1,34 @@
-"""Find what separates a table's cells."""
+"""Find what separates a table's cells.
 
-import csv
+`csv.Sniffer` takes decimal commas for delimiters, and gives up on titles and aligned columns.
+"""
+
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import dropwhile
-from typing import Any
+from itertools import dropwhile, islice
 
 from quantize.errors import InputError
-from quantize.table.layout import LOOKED_AT, numeric_columns
-from quantize.table.numbers import is_number
+from quantize.table.io.comments import starts_with_hash
+from quantize.table.io.layout import HEAD_ROWS, numeric_columns
+from quantize.table.io.numbers import is_number
+from quantize.table.io.records import SPACES, split_cells
+from quantize.table.io.sheet import BLANKS
 
-SPACES = " "
 DELIMITERS = ("\t", ";", "|", ",", "，", SPACES)
 # Either two whole numbers, or one number with a decimal comma.
 PAIR = re.compile(r"\s*-?\d+,\d+\s*")
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
 TYPED_NUMBERS = re.compile(r"[-+\d.,，\s]+")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
-BRACKETED = re.compile(r"\s*[(\[（]+([^()\[\]]*[,，][^()\[\]]*?)[)\]）]+[,，;]?\s*")
-
-
-def split_lines(lines: Sequence[str], delimiter: str) -> Any:
-    if delimiter == SPACES:
-        lines = [line.replace("\t", " ").replace("\u3000", " ").strip(" ") for line in lines]
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+BRACKETED = re.compile(r"\s*+[(\[（]++([^()\[\],，]*+[,，][^()\[\]）]*+)[)\]）]++[,，;]?\s*+")
+# Words hold spaces, so beside words any other delimiter is likelier, by this share of the rows.
+HANDICAP_OF_SPACES = 0.3
 
 
 def without_brackets(lines: list[str]) -> list[str]:
     """Textbooks write points as (2, 10), which would otherwise be the amount -2.10."""
-    head = [line for line in lines[:LOOKED_AT] if line.strip()]
+    head = _head(lines)
     if 2 * sum(bool(BRACKETED.fullmatch(line)) for line in head) <= len(head):
         return lines
     return [match[1] if (match := BRACKETED.fullmatch(line)) else line for line in lines]
@@ -37,7 +36,7 @@ def without_brackets(lines: list[str]) -> list[str]:
 
 def with_plain_commas(lines: list[str]) -> list[str]:
     """A Chinese keyboard slips full-width commas into some rows of numbers."""
-    head = [line for line in lines[:LOOKED_AT] if line.strip()]
+    head = _head(lines)
     if 2 * sum("，" in line for line in head) >= len(head):
         return lines
     return [line.replace("，", ",") if TYPED_NUMBERS.fullmatch(line) else line for line in lines]
@@ -45,7 +44,7 @@ def with_plain_commas(lines: list[str]) -> list[str]:
 
 def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:
     """The one that gives numbers, and rows of one length. A lone column counts as spaced."""
-    lines = lines[:LOOKED_AT]
+    lines = _head(lines)
     best = max(DELIMITERS, key=lambda delimiter: _fitness(lines, delimiter))
     numbers = [line for line in lines if is_number(line)]
     if best not in (",", SPACES) or 2 * len(numbers) <= len(lines):
@@ -64,8 +63,15 @@ def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:
     )
 
 
+def _head(lines: Sequence[str]) -> list[str]:
+    """The first lines that hold anything; without those that may be comments, if others remain."""
+    filled = (line for line in lines if line.strip(BLANKS))
+    head = list(islice((line for line in filled if not starts_with_hash(line)), HEAD_ROWS))
+    return head if len(head) > 1 else [line for line in lines[:HEAD_ROWS] if line.strip(BLANKS)]
+
+
 def _fitness(lines: Sequence[str], delimiter: str) -> tuple[bool, bool, bool, float]:
-    rows = [row for row in split_lines(lines, delimiter) if any(row)] or [[]]
+    rows = [row for row in split_cells(lines, delimiter) if any(row)] or [[]]
     [(width, _)] = Counter(map(len, rows[len(rows) // 3 :])).most_common(1)
     numeric = numeric_columns([row for row in rows[len(rows) // 2 :] if len(row) == width])
     agreement = sum(len(row) == width for row in rows) / len(rows)
@@ -73,7 +79,7 @@ def _fitness(lines: Sequence[str], delimiter: str) -> tuple[bool, bool, bool, fl
     from_header = list(dropwhile(lambda row: len(row) != width or any(map(is_number, row)), rows))
     has_odd_number = any(len(row) != width and is_number(row[0]) for row in from_header)
     if delimiter == SPACES and not is_all:
-        agreement -= 0.3  # Words hold spaces, so beside words any other delimiter is likelier.
+        agreement -= HANDICAP_OF_SPACES
     elif delimiter != SPACES and is_all and from_header and not has_odd_number:
         agreement = 1  # The odd rows are titles or notes.
     has_some = is_all or (bool(numeric) and delimiter != SPACES)

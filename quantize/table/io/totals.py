@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from quantize._typing import Array
-from quantize.table.layout import filled
-from quantize.table.sheet import Sheet
+from quantize.table.io.layout import filled
+from quantize.table.io.sheet import Sheet
 
 UNIT = r"(?:[(（].{1,10}[)）])?[:：]?"
 # In the last rows these mark a summary. Further up, "average" may well be an answer.
@@ -19,7 +19,7 @@ SUMMARY = re.compile(
 # These may be names or plans, so they count only below one of those.
 FOLLOWING = re.compile(r"(?:min|max)(?:imum)?|std|sd|median", re.IGNORECASE)
 TOTAL_ANYWHERE = re.compile(rf"(?:[合总小]计|Subtotal){UNIT}")
-LAST_ROWS = 10
+LAST_ROWS = 10  # Enough for every kind of summary, with a signature below.
 # Among fewer rows, one might equal the sum of the others by chance.
 FEWEST_SUMMED = 6
 

@@ -109,8 +109,81 @@ def test_formulas_without_results_are_not_written_back_empty(tmp_path):
     assert frame.to_numpy().tolist() == [["1", "=A2*2", "", 1], ["5", "=A3*2", "", 2]]
 
 
-def test_a_long_count_is_an_id_wherever_it_starts():
-    assert cluster_table(pd.DataFrame({"X": range(37, 99), "y": range(62)}), 2).columns == ("y",)
+@pytest.mark.parametrize(
+    ("header", "start", "is_id"),
+    [
+        ("age,y", 18, False),
+        ("depth,y", 1, False),
+        ("year,y", 2001, False),
+        ("x,y", 0, False),
+        ("X,Y", 1, False),
+        ("温度,产量", 0, False),
+        ("", 18, False),
+        ("", 2001, False),
+        ("", 1, True),
+        ("X,score", 1, True),
+        ("Row,y", 37, True),
+        ("Sample number,y", 1, True),
+        (",y", 0, True),
+    ],
+)
+def test_a_column_that_counts_upwards_is_an_id_only_by_its_name(read, header, start, is_id):
+    rows = [[start + n, n * n % 11 + 0.5] for n in range(30)]
+    text = header + "\n" + "".join(f"{a},{b}\n" for a, b in rows)
+    assert read(text) == [row[is_id:] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_used"),
+    [
+        *((name, [0, 0, 1, 2, 2], False) for name in ("target", "Label", "class", "类别", "标签")),
+        ("true_label", [-1.0, -1.0, 1.0, 1.0, 1.0], False),
+        ("Type", [1, 1, 2, 7, 7], False),
+        ("order date", [45296, 45333, 45290, 45353, 45355], False),
+        ("日期", [20240105, 20240211, 20231230, 20240302, 20240304], False),
+        ("target", [10.5, 10.5, 31.2, 8.0, 4.4], True),
+        ("class size", [30, 30, 41, 25, 25], True),
+        ("candidates", [45296, 45333, 45290, 45353, 45355], True),
+    ],
+)
+def test_known_classes_and_dates_are_no_features(name, cells, is_used):
+    frame = pd.DataFrame({"y": [5, 1, 4, 9, 9], name: cells})
+    assert (name in cluster_table(frame, 2).columns) == is_used
+    assert cluster_table(frame, 2, columns=["y", name]).columns == ("y", name)
+
+
+def test_known_classes_are_left_out_among_words_too():
+    frame = pd.DataFrame({"type": list("aabb"), "class": list("xyxy"), "size": list("ssll")})
+    result = cluster_table(frame, 2, algorithm="modes")
+    assert result.columns == ("type", "size")
+    assert "Left out as known classes: class." in result.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "depth,flow\n# measured in March, by the river\n2,10\n8,4\n5,8\n",
+        "depth,flow\n#metres,litres\n2,10\n8,4\n5,8\n",
+        'depth,flow\n"# in March, by the river",\n2,10\n8,4\n5,8\n',
+        "# a; b; c\n" * 200 + "depth,flow\n2,10\n# gap\n#7,7\n8,4\n5,8\n#end\n",
+        "depth flow\n# in March\n2 10\n8 4\n5 8\n",
+        "# depth,flow\n# measured in March, by the river\n2,10\n8,4\n5,8\n",
+        "site,depth,flow\n# 2020, 3, 4\n#a1,2,10\nb,8,4\n#c,5,8\n",
+        "colour,depth,flow\n#ff0000,2,10\n#00ff00,8,4\n#000,5,8\n",
+        "#,depth,flow\n1,2,10\n2,8,4\n3,5,8\n",
+    ],
+    ids=range(9),
+)
+def test_a_comment_is_neither_the_header_nor_a_row(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    result = cluster_table(tmp_path / "t.csv", 2)
+    assert (result.columns, len(result.labels)) == (("depth", "flow"), 3)
+    assert result.values.numbers.tolist() == [[2, 10], [8, 4], [5, 8]]
+
+
+def test_a_spreadsheets_error_is_no_comment(read):
+    with pytest.raises(InputError, match="row 3, column x"):
+        read("x,y\n1,2\n#DIV/0!,3\n4,5\n6,7\n")
 
 
 def test_one_two_three_may_be_data(read):

@@ -25,6 +25,8 @@ MISSING = {
 DECORATION = re.compile(r"^['’]|^=\"|\"$|[$€£¥%]")
 PLAIN = re.compile(r"-?[0-9.,]+")
 GROUP_MARKS = " '’"
+# No number is longer, and normalising a long run of accents takes quadratic time.
+LONGEST_NUMBER = 1000
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -46,6 +48,8 @@ def is_missing(cell: str) -> bool:
 def bare(cell: str) -> str:
     """Without currency, per cent, odd spaces or full-width forms; (5) is -5."""
     if PLAIN.fullmatch(cell):
+        return cell
+    if len(cell := cell.strip()) > LONGEST_NUMBER:
         return cell
     text = DECORATION.sub("", unicodedata.normalize("NFKC", cell).replace("−", "-").strip()).strip()
     text = f"-{text[1:-1].strip()}" if text[:1] + text[-1:] == "()" else text
@@ -76,7 +80,7 @@ def to_number(cell: str, decimal: str) -> float | None:
     return number / 100 if "%" in cell or "％" in cell else number  # As a workbook stores it.
 
 
-def decimal_marks(cells: Iterable[str]) -> tuple[str | None, str | None]:
+def likely_decimal_mark(cells: Iterable[str]) -> tuple[str | None, str | None]:
     """The decimal mark that most cells prove, and a cell such as 1,234 that fits both."""
     votes, ambiguous = {".": 0, ",": 0}, None
     for text in (bare(cell) for cell in cells if "." in cell or "," in cell):

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from quantize.table.numbers import bare, is_missing, is_number, to_number
+from quantize.table.io.numbers import bare, is_missing, is_number, to_number
 
-LOOKED_AT = 120
+HEAD_ROWS = 120  # The layout is judged by these, which leaves room for a long title.
 YEARS = frozenset(range(1900, 2101))
 WAVELENGTH = 200  # the shortest that heads a column, in nanometres
-FOOTNOTE = re.compile(r"\s*(#(?!\w)|\*|(Source|Notes?)\s*[:：])", re.I)
+FOOTNOTE = re.compile(r"\s*(\*|(Source|Notes?)\s*[:：])", re.I)
 SIGNATURE = re.compile(
     r"\s*(?:[制填][表报]|审核|负责|单位|说明|日期|备?注|(?:数据|资料)?来源)\w{0,2}\s*[:：]"
 )
@@ -27,20 +27,26 @@ def numeric_columns(rows: Rows) -> list[int]:
     return found
 
 
+def usual_width(rows: Rows) -> int:
+    """How far most rows are filled, judged below any title."""
+    return Counter(map(_reach, rows[len(rows) // 2 :])).most_common(1)[0][0]
+
+
 def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
     """Among the first rows that are not empty: the header, if any, and the first row of data."""
-    width = Counter(map(_reach, rows[len(rows) // 2 :])).most_common(1)[0][0]
+    width = usual_width(rows)
     numeric = numeric_columns([row for row in rows[len(rows) // 2 :] if len(row) >= width])
     full = [at for at, row in enumerate(rows) if 2 * filled(row) > width] or [0]
 
-    def count(at: int, words: bool) -> int:
-        cells = (rows[at][c] for c in numeric if c < len(rows[at]) and not is_missing(rows[at][c]))
-        return sum(is_number(cell) != words for cell in cells)
+    # For each row, how many of the numeric columns hold a number, and how many a word.
+    cells = [[row[c] for c in numeric if c < len(row) and not is_missing(row[c])] for row in rows]
+    numbers = [sum(map(is_number, row)) for row in cells]
+    words = [len(row) - count for row, count in zip(cells, numbers, strict=True)]
 
     def likeness(row: Sequence[str]) -> tuple[bool, bool, int]:
         """To a header, and not to a title, a row of units, or data with a slip such as 12 kg."""
         has_value = any(re.match(r"[<>+-]?\.?\d", bare(row[c])) for c in numeric if c < len(row))
-        return _reach(row) <= width and row[0][:1] != "#", not has_value, filled(row)
+        return _reach(row) <= width, not has_value, filled(row)
 
     # Of two rows of words, the second may be data if the table has words; else it is the header.
     preference = -1 if len(numeric) < width else 1
@@ -50,13 +56,13 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
         is_header = not repeats if has_header is None else has_header
         return (full[0], full[0] + 1) if is_header else (None, full[0])
     whole = next((at for at in full if filled(rows[at]) >= width), 0)
-    if count(whole, True) and not count(whole, False):  # Shorter rows above a header are titles.
+    if words[whole] and not numbers[whole]:  # Shorter rows above a header are titles.
         full = [at for at in full if at >= whole]
-    first = next((at for at in full if count(at, False) > count(at, True)), full[-1])
+    first = next((at for at in full if numbers[at] > words[at]), full[-1])
     names = [
         at
         for at, row in enumerate(rows[:first])
-        if count(at, True) and (at in full or filled(row) >= width - 1 > 1)
+        if words[at] and (at in full or filled(row) >= width - 1 > 1)
     ]
     if names and has_header is not False:
         header = max(names, key=lambda at: (*likeness(rows[at]), at * preference))
@@ -65,19 +71,15 @@ def find_start(rows: Rows, has_header: bool | None) -> tuple[int | None, int]:
         return first, first + 1
     # Rows with numbers are data, however many of their cells are missing.
     while (
-        first
-        and count(first - 1, False)
-        and not count(first - 1, True)
-        and len(rows[first - 1]) >= width > 1
+        first and numbers[first - 1] and not words[first - 1] and len(rows[first - 1]) >= width > 1
     ):
         first -= 1
     return None, first
 
 
 def is_footnote(row: Sequence[str], width: int) -> bool:
-    is_marked = FOOTNOTE.match(row[0]) or (len(row) == 1 and row[0].startswith(("#", "*")))
     are_signatures = filled(row) == sum(bool(SIGNATURE.match(cell)) for cell in row) < width
-    return width > 1 and (are_signatures or (filled(row) == 1 and bool(is_marked)))
+    return width > 1 and (are_signatures or (filled(row) == 1 and bool(FOOTNOTE.match(row[0]))))
 
 
 def _are_numbered_names(rows: Rows, numeric: list[int]) -> bool:

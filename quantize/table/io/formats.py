@@ -1,0 +1,70 @@
+"""The formats of table files. A new one is a module that reads it, and a line in `FORMATS`."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from quantize._typing import Array
+from quantize.errors import InputError, require_choice
+from quantize.support.files import PathLike
+from quantize.support.inputs import protect
+from quantize.support.limits import MAX_TABLE_BYTES
+from quantize.table.io import delimited, workbook
+from quantize.table.io.columns import Columns
+from quantize.table.io.frame import read_frame
+from quantize.table.io.sheet import ReadOptions, Sheet
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+TableLike: TypeAlias = "PathLike | DataFrame"
+
+
+@dataclass(frozen=True)
+class Format:
+    signature: bytes  # how its files start, since their names often lie
+    read: Callable[[bytes, ReadOptions], Sheet]
+    suffixes: tuple[str, ...] = ()  # of the files that it writes
+    write: Callable[[Path, Columns, Array], None] | None = None
+
+
+# The first whose signature fits reads the file.
+FORMATS = (
+    Format(b"PK\3\4", workbook.read, (".xlsx",), workbook.write),
+    Format(b"\xd0\xcf\x11\xe0", workbook.refuse_xls),
+    Format(b"", delimited.read, (".csv", ".tsv", ".txt"), delimited.write),
+)
+WRITERS = {suffix: each.write for each in FORMATS if each.write for suffix in each.suffixes}
+
+
+def read_table(table: TableLike, options: ReadOptions) -> Columns:
+    """The columns of a file in any of the formats, or of a DataFrame."""
+    if isinstance(table, str | os.PathLike):
+        content = _content(Path(table))
+        read = next(each.read for each in FORMATS if content.startswith(each.signature))
+        return Columns(read(content, options), options.decimal)
+    if not hasattr(table, "to_csv"):
+        raise InputError("a table is a path or a DataFrame; `kmeans` clusters arrays")
+    return Columns(read_frame(table), options.decimal)
+
+
+def write_table(path: PathLike, table: Columns, labels: Array) -> None:
+    """Add a column of clusters, numbered from 1. A label of -1 leaves its cell empty."""
+    WRITERS[output_suffix(path)](Path(path), table, labels)
+
+
+def output_suffix(path: PathLike) -> str:
+    """Raises unless a table can be written under this name."""
+    return require_choice("the output's suffix", Path(path).suffix.lower(), sorted(WRITERS))
+
+
+def _content(path: Path) -> bytes:
+    protect(path)
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(f"it is above the limit of {MAX_TABLE_BYTES // 10**9} GB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(error.strerror or str(error)) from error

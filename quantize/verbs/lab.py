@@ -1,0 +1,101 @@
+"""`lab`: from a student's data to the report of a course experiment."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from quantize import labs
+from quantize.errors import InputError
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.support.choices import DecimalMark, LabName, LabStart, Language, MetricName
+from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs
+from quantize.table.selection import ColumnsLike
+from quantize.verbs.reporting import report_file
+
+
+def lab_files(
+    name: LabName,
+    data: PathLike | None = None,
+    *,
+    output: PathLike | None = None,
+    parts: bool = False,
+    k: int | Sequence[int] | None = None,
+    init: LabStart | ArrayLike | None = None,
+    metric: MetricName | None = None,
+    max_iter: int | None = None,
+    tol: float | None = None,
+    restarts: int | None = None,
+    seed: int | None = None,
+    dimensions: int | None = None,
+    columns: ColumnsLike | None = None,
+    encoding: str | None = None,
+    decimal: DecimalMark | None = None,
+    header: bool | None = None,
+    sheet: str | int | None = None,
+    lang: Language = "en",
+    overwrite: bool = False,
+    jobs: int | None = None,
+) -> list[Record]:
+    """Run a course experiment and write its report, as `quantize lab` does.
+
+    Parameters
+    ----------
+    output : path, optional
+        The report, or its folder. By default NAME.html.
+    parts : bool
+        Also save the figures, the tables and the script in the folder REPORT-parts.
+    overwrite : bool
+        Replace outputs that exist. The data is never replaced.
+    name, data, k, init, metric, max_iter, tol, restarts, seed, dimensions, lang, jobs
+        As for `labs.run`.
+    columns, encoding, decimal, header, sheet
+        As for `cluster_table`.
+
+    Returns
+    -------
+    list of dict
+        The one record that --json prints. It has the lab's figures, what it prints under "lines",
+        and the files under "written".
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     [record] = lab_files("students", output=folder, init=[[154, 62], [167, 68]])
+    >>> record["lines"][0]
+    'start [[154.0, 62.0], [167.0, 68.0]]'
+    """
+    path = Path(output or "")
+    path = path if path.suffix and not path.is_dir() else path / f"{name}.html"
+    with guarding_inputs(data):
+        existing = Existing(overwrite)
+        report_file(path, lang, existing)
+        try:
+            outcome = labs.run(
+                name, data, k=k, init=init, metric=metric, max_iter=max_iter, tol=tol,
+                restarts=restarts, seed=seed, dimensions=dimensions, columns=columns,
+                encoding=encoding, decimal=decimal, header=header, sheet=sheet, lang=lang,
+                jobs=jobs,
+            )  # fmt: skip
+        except InputError as error:
+            raise InputError(f"{data or name}: {error}") from error
+        # Only the finished report knows its parts. All are checked before any is written.
+        folder = path.with_name(f"{path.stem}-parts")
+        outputs = [path, *(outcome.report.part_paths(folder) if parts else ())]
+        existing.is_done(outputs)
+        if parts:
+            outcome.report.save_parts(folder)
+        outcome.report.save(path)
+    record = {
+        "input": None if data is None else str(data),
+        "status": "done",
+        "output": str(path),
+        "notes": list(outcome.notes),
+        **outcome.figures,
+        "lines": outcome.lines,
+        "written": list(map(str, outputs)),
+    }
+    return [record]
