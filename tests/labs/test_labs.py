@@ -1,3 +1,4 @@
+import doctest
 import io
 import re
 import runpy
@@ -155,3 +156,8 @@ def test_the_customers_report_scores_the_fit_that_it_shows(max_iter):
     rows = {row[0]: row[1:3] for row in scores}
     assert rows[5] == shown
     assert rows["5, searched anew"][0] < rows[5][0]
+
+
+def test_the_docstrings_examples_run():
+    failed, attempted = doctest.testmod(labs)
+    assert attempted and not failed

@@ -122,7 +122,7 @@ def test_grouped_numbers(cents, marks):
     assert to_number(text, marks[1]) == cents / 100
 
 
-@given(st.text('0123456789,;.\t "\n-ab中'))
+@given(st.text('0123456789,;.\t "\n-#ab中'))
 def test_any_text_gives_a_result_or_a_clear_error(table, text):
     try:
         result = cluster_table(table(text), 2)
