@@ -3,11 +3,12 @@
 import io
 from typing import Any
 
-from PIL import Image
+from PIL import Image, TiffImagePlugin
 
 from quantize._typing import Array
 from quantize.errors import OutputError
 from quantize.image.encoding.png import Coding
+from quantize.image.metadata.credit import Credit, with_credit
 from quantize.image.picture import Display
 
 
@@ -30,13 +31,15 @@ def encode_with_pillow(
         for frame in frames
     )
     exif, xmp = display.tags.exif_and_xmp()
-    optional = {
+    optional: dict[str, Any] = {
         "icc_profile": display.profile.icc,
         "dpi": display.dpi,
         "append_images": others,
         "exif": exif and b"Exif\0\0" + exif,
         "xmp": xmp,
     }
+    if file_format == "tiff":  # It holds XMP as a tag, and libtiff cannot write a camera's EXIF.
+        optional |= {"exif": None, "tiffinfo": _tiff_tags(display.tags.credit)}
     options |= {name: value for name, value in optional.items() if value}
     buffer = io.BytesIO()
     try:
@@ -44,6 +47,13 @@ def encode_with_pillow(
     except (OSError, ValueError) as error:
         raise OutputError(f"cannot write {file_format.upper()}: {error}") from error
     return buffer.getvalue()
+
+
+def _tiff_tags(credit: Credit) -> dict[int, Any]:
+    exif, xmp = with_credit(b"", b"", credit)
+    tags = Image.Exif()
+    tags.load(exif)
+    return dict(tags) | ({TiffImagePlugin.XMP: xmp} if xmp else {})
 
 
 def pillow_image(palette: Array, indices: Array) -> Image.Image:

@@ -69,20 +69,19 @@ def frame_numbers(image: Image.Image) -> list[int]:
 
 
 def content_of(image: Any) -> bytes:
-    """The whole file, for the formats that are read beyond Pillow; empty if it is gone.
+    """As much of the file as is read beyond Pillow: all, the header, or nothing.
 
     A loaded still picture has let go of its file, and may have been changed since.
     """
     is_deep_tiff = image.format == "TIFF" and image.mode not in DEEP_MODES and bits_of(image) > 8
     if not (image.format in ("PNG", "GIF", "PPM", "AVIF", "HEIF") or is_deep_tiff):
         return b""
-    if image.fp and (image.tile or image.format in ("AVIF", "HEIF")):
-        position = image.fp.tell()
-        image.fp.seek(0)
-        content = image.fp.read()
-        image.fp.seek(position)
-        return content
     is_animated = getattr(image, "is_animated", False)
+    if image.fp and image.tile and image.format in ("PNG", "PPM") and not is_animated:
+        header = _first_bytes(image.fp, image.tile[0].offset)
+        return _first_bytes(image.fp) if _is_deep(image, header) else header
+    if image.fp and (image.tile or image.format in ("AVIF", "HEIF")):
+        return _first_bytes(image.fp)
     return Path(image.filename).read_bytes() if is_animated and image.filename else b""
 
 
@@ -95,10 +94,10 @@ def frames_of(image: Any, content: bytes, numbers: list[int]) -> Iterator[Frame 
     """Each frame: decoded here where Pillow would get it wrong, or else loaded by Pillow."""
     if content and image.format == "GIF":
         yield from gif_frames(content, image.size)
-    elif content and image.format == "PNG" and (image.is_animated or content[DEPTH_IN_FILE] == 16):
+    elif content and image.format == "PNG" and (image.is_animated or _is_deep(image, content)):
         image.info |= png_tags(content)
         yield from png_frames(content, len(numbers) if image.is_animated else 0)
-    elif content and image.format == "PPM" and netpbm_white(content) > 255:
+    elif content and image.format == "PPM" and _is_deep(image, content):
         yield Frame(decode_deep_netpbm(content))
     else:
         for number in numbers:
@@ -109,6 +108,19 @@ def frames_of(image: Any, content: bytes, numbers: list[int]) -> Iterator[Frame 
             else:
                 image.load()
                 yield Frame(deep_grey(image)) if image.mode in DEEP_MODES else image
+
+
+def _is_deep(image: Any, header: bytes) -> bool:
+    """For a PNG or PPM."""
+    return header[DEPTH_IN_FILE] == 16 if image.format == "PNG" else netpbm_white(header) > 255
+
+
+def _first_bytes(stream: IO[bytes], count: int = -1) -> bytes:
+    position = stream.tell()
+    stream.seek(0)
+    content = stream.read(count)
+    stream.seek(position)
+    return content
 
 
 def _register_heif() -> None:

@@ -24,6 +24,7 @@ def png_frames(content: bytes, count: int) -> Iterator[Frame]:
     chunks = list(png.read_chunks(io.BytesIO(content)))
     header = dict(chunks)[b"IHDR"]
     tables = [(kind, body) for kind, body in chunks if kind in (b"PLTE", b"tRNS")]
+    width, height = struct.unpack(">II", header[:8])
     is_deep = content[DEPTH_IN_FILE] == 16
 
     def decode(size: bytes, data: list[bytes]) -> Array:
@@ -33,7 +34,10 @@ def png_frames(content: bytes, count: int) -> Iterator[Frame]:
         return np.asarray(Image.open(io.BytesIO(still), formats=["PNG"]).convert("RGBA"))
 
     def layer(control: bytes, data: list[bytes]) -> Layer:
-        left, top, time, per_second, disposal, blends = struct.unpack(">IIHHBB", control[12:])
+        fields = struct.unpack_from(">4I2H2B", control, SEQUENCE_BYTES)
+        columns, rows, left, top, time, per_second, disposal, blends = fields
+        if left + columns > width or top + rows > height:
+            raise ValueError("a frame lies outside the picture")
         delay = time / (per_second or 100) * 1000
         pixels = _as_rgba(decode(control[4:12], data))
         return Layer(pixels, left, top, delay, bool(blends), DISPOSALS[disposal])
@@ -49,7 +53,6 @@ def png_frames(content: bytes, count: int) -> Iterator[Frame]:
     if len(stored) <= count:
         raise EOFError("frames are missing")
     layers = (layer(*frame) for frame in stored[1 : count + 1])
-    width, height = struct.unpack(">II", header[:8])
     return composited(layers, width, height, np.uint16 if is_deep else np.uint8)
 
 

@@ -5,10 +5,10 @@ import struct
 from contextlib import suppress
 from typing import Any
 
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, TiffTags
 
 from quantize.image.containers import gif, netpbm
-from quantize.image.metadata.credit import decoded, read_credit
+from quantize.image.metadata.credit import EXIF_FIELDS, decoded, read_credit
 from quantize.image.metadata.iptc import IPTC_RESOURCE
 from quantize.image.picture import Tags
 
@@ -35,7 +35,8 @@ def tags_of(image: Any, content: bytes, keep_all: bool) -> Tags:
     packet = packet.encode() if isinstance(packet, str) else packet
     exif: dict[int, Any] = {}
     with suppress(*DAMAGED_EXIF):  # Viewers ignore damaged tags too.
-        exif = dict(exif_of(image))
+        stored = exif_of(image)
+        exif = {tag: stored[tag] for tag in EXIF_FIELDS if tag in stored}
     credit = read_credit(texts, exif, packet, iptc_of(image))
     if not keep_all:
         return Tags(credit)
@@ -60,10 +61,15 @@ def raw_profile(text: str) -> bytes:
 
 def iptc_of(image: Any) -> bytes:
     if image.format == "TIFF":
-        stored = image.tag.tagdata
-        return stored.get(IPTC_TAG) or stored.get(PHOTOSHOP_TAG, b"")
+        tags = image.tag_v2
+        if IPTC_TAG in tags:  # Most programs declare these bytes as numbers.
+            tags.tagtype[IPTC_TAG] = TiffTags.UNDEFINED
+        block = tags.get(IPTC_TAG) or tags.get(PHOTOSHOP_TAG)
+        return block if isinstance(block, bytes) else b""
+    if image.format in ("JPEG", "MPO"):
+        return image.info.get("photoshop", {}).get(IPTC_RESOURCE, b"")
     stored = image.info.get("Raw profile type iptc") or image.info.get("Raw profile type 8bim", "")
-    return image.info.get("photoshop", {}).get(IPTC_RESOURCE) or raw_profile(stored)
+    return raw_profile(stored)
 
 
 def _comments(image: Any, content: bytes) -> list[bytes]:
@@ -86,13 +92,19 @@ def exif_of(image: Image.Image) -> Image.Exif:
     return Image.Image.getexif(image)
 
 
+def _unchanged(value: Any) -> Any:
+    """Pillow reads text as Latin-1, but would write whatever is not ASCII as question marks."""
+    is_foreign = isinstance(value, str) and not value.isascii()
+    return value.encode("latin-1", "replace") if is_foreign else value
+
+
 def _upright_exif(image: Image.Image) -> bytes:
     exif = Image.Exif()
     with suppress(*DAMAGED_EXIF):
         stored = exif_of(image)
         for tag in DESCRIPTIVE_TAGS & set(stored) if image.format == "TIFF" else stored:
             is_directory = tag in (ExifTags.IFD.Exif, ExifTags.IFD.GPSInfo)
-            exif[tag] = stored.get_ifd(tag) if is_directory else stored[tag]
+            exif[tag] = stored.get_ifd(tag) if is_directory else _unchanged(stored[tag])
         if ExifTags.IFD.Interop in exif.get(ExifTags.IFD.Exif, {}):
             exif[ExifTags.IFD.Exif][ExifTags.IFD.Interop] = stored.get_ifd(ExifTags.IFD.Interop)
     exif.pop(ExifTags.Base.Orientation, None)

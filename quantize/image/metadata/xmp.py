@@ -1,10 +1,14 @@
 """Read, filter and write the properties of an XMP packet."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator
 from html import escape
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 EMPTY = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
@@ -70,6 +74,9 @@ def element_of(name: str, text: str, kind_of_list: str = "") -> str:
 
 def _parse(packet: bytes) -> Element:
     """Prefixes stay as they are written, since packets often use some that they do not declare."""
+    from xml.etree.ElementTree import Element, TreeBuilder
+    from xml.parsers import expat
+
     builder, parser = TreeBuilder(), expat.ParserCreate()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data

@@ -1,6 +1,7 @@
 """Samples of 10 to 16 bits."""
 
 import io
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -9,6 +10,7 @@ import tifffile
 from PIL import Image, ImageCms
 
 from quantize import compare, compress, extract_palette, segment
+from quantize.image.encoding import png
 from quantize.image.io.read import read_picture
 
 
@@ -95,8 +97,12 @@ def test_the_table_and_the_record_have_the_units_of_the_file(cli):
     Image.fromarray(stripes([1000, 1400], 1)).save("a.tif")
     [record] = cli("segment", "a.tif", "-k", 2, "--table", "--json", "-o", "b.png").records
     assert record["centers"] == [[1000] * 3, [1400] * 3]
-    with open("b-centers.csv", encoding="utf-8-sig") as table:  # noqa: PTH123
-        assert table.readlines()[1].startswith("1,#3e3e3e,1000,1000,1000,")
+    assert (
+        Path("b-centers.csv")
+        .read_text("utf-8")
+        .splitlines()[1]
+        .startswith("1,#3e3e3e,1000,1000,1000,")
+    )
     floats = Image.fromarray(np.float32([[0.0201, 0.0205]]))
     assert segment(floats, 2).centers[:, 0] == pytest.approx([0.0201, 0.0205], abs=1e-5)
 
@@ -112,3 +118,16 @@ def test_a_dark_picture_stays_dark_if_it_shows_that_it_uses_all_bits():
 def test_two_pictures_are_compared_on_one_scale():
     samples = np.uint16([[4000, 4095]])
     assert compare(samples, samples + 1).differences[0].psnr > 70
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_deep_samples_are_turned_upright(channels):
+    samples, buffer = stripes([1000, 2000], channels), io.BytesIO()
+    tifffile.imwrite(buffer, samples, extratags=[(274, "H", 1, 6)])
+    exif = Image.Exif()
+    exif[274] = 6
+    content = stored(samples, "png")
+    tagged = content[:-12] + png.chunk(b"eXIf", exif.tobytes()[6:]) + content[-12:]
+    for image in (buffer.getvalue(), tagged):
+        upright = read_picture(image).samples[0, ..., :channels].squeeze()
+        np.testing.assert_array_equal(upright, np.rot90(samples, -1))

@@ -26,6 +26,7 @@ def tagged(photo, source):
         "text": ("PNG", {"pnginfo": texts}, PLAIN),
         "exif": ("JPEG", {"exif": exif}, PLAIN),
         "tiff": ("TIFF", {"exif": exif}, PLAIN),
+        "tiff iptc": ("TIFF", {"tiffinfo": {33723: block}}, PLAIN),
         "xmp": ("WEBP", {"xmp": XMP.encode()}, FROM_XMP),
         "iptc": (
             "JPEG",
@@ -39,7 +40,7 @@ def tagged(photo, source):
 
 
 @pytest.mark.parametrize("file_format", ["png", "gif", "webp"])
-@pytest.mark.parametrize("source", ["text", "exif", "tiff", "xmp", "iptc", "comment"])
+@pytest.mark.parametrize("source", ["text", "exif", "tiff", "tiff iptc", "xmp", "iptc", "comment"])
 def test_credit_reaches_every_format_and_nothing_else_does(photo, source, file_format):
     original, credit = tagged(photo, source)
     content = compress(original, file_format=file_format).content
@@ -58,3 +59,16 @@ def test_credit_lies_where_other_programs_look_and_is_short(photo):
     assert gif.info["comment"] == b"Author: Ann Lee\nCopyright: Example Studio"
     assert dict(webp.getexif()) == {315: "Ann Lee", 33432: "Example Studio"}
     assert len(webp.info["exif"]) < 70
+
+
+@pytest.mark.parametrize("file_format", ["png", "webp", "tiff", "jpeg", "avif"])
+@pytest.mark.parametrize("keep_metadata", [False, True])
+def test_a_name_with_accents_survives_beside_camera_tags(photo, file_format, keep_metadata):
+    exif, buffer = Image.Exif(), io.BytesIO()
+    exif.update({315: "Zoë".encode(), 33432: "Studio", 0x8825: {1: "N"}})
+    Image.fromarray(photo[:32, :32]).save(buffer, "JPEG", exif=exif)
+    content = compress(buffer.getvalue(), keep_metadata=keep_metadata).to_bytes(file_format)
+    assert dict(read_picture(content).display.tags.credit) == {
+        "Author": "Zoë",
+        "Copyright": "Studio",
+    }
