@@ -41,6 +41,16 @@ def test_the_unit_of_the_weights_changes_no_centre(algorithm, unit):
     assert scaled.sse / unit == pytest.approx(plain.sse)
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_nor_does_it_in_a_dask_array(metric):
+    points = pytest.importorskip("dask.array").from_array(blobs(0, 60, 2), 25)
+    weights, unit = np.arange(60.0), 2.0**-1000
+    plain, scaled = (kmeans(points, 3, weights * u, "first", metric) for u in (1, unit))
+    np.testing.assert_array_equal(scaled.centers, plain.centers)
+    np.testing.assert_array_equal(scaled.sizes, plain.sizes * unit)
+    assert scaled.sse == plain.sse * unit
+
+
 def test_sizes_and_error_are_those_of_the_given_weights_however_light():
     points, weights = np.array([[0.0], [1], [50], [52]]), np.array([1, 1, 1e-300, 1e-300])
     result = KMeans(3, random_state=0).fit(points, sample_weight=weights)

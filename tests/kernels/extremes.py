@@ -83,16 +83,18 @@ def try_arrays():
             require_finite(result.centers, result.sizes, result.sse)
         if seed % 7:
             continue
-        with unless_refused("sweep", seed):
-            scores = quantize.sweep(points, range(1, 5), weights)
-            require_finite(scores.sse, scores.suggested)
-            assert not np.isinf([scores.silhouette, scores.calinski_harabasz]).any()
         with unless_refused("MiniBatch", seed):
             stream = quantize.MiniBatch(k, init).partial_fit(points, weights)
             require_finite(stream.partial_fit(points, weights).centers, stream.sizes)
         with unless_refused("KMeans", seed):
             model = quantize.KMeans(k, init=init, random_state=0).fit(points, None, weights)
             require_finite(model.cluster_centers_, model.inertia_, model.transform(points))
+        if seed % 63:  # The silhouette's sample makes these slow.
+            continue
+        with unless_refused("sweep", seed):
+            scores = quantize.sweep(points, range(1, 5), weights)
+            require_finite(scores.sse, scores.suggested)
+            assert not np.isinf([scores.silhouette, scores.calinski_harabasz]).any()
 
 
 def try_many_points():

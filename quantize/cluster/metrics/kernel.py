@@ -76,7 +76,7 @@ class KernelSpace(Metric):
             spanned = self._similarities(rows[part]) @ self.basis
             own: Array | int = 1
             if self.kernel == "polynomial":
-                with np.errstate(over="ignore"):
+                with np.errstate(over="ignore", invalid="ignore"):
                     own = (self.gamma * np.square(rows[part]).sum(axis=1) + 1) ** self.degree
                 own = self._bounded(own)
             rest = own - np.einsum("ij,ij->i", spanned, spanned)
@@ -92,7 +92,7 @@ class KernelSpace(Metric):
 
     def _similarities(self, rows: Array) -> Array:
         if self.kernel == "polynomial":
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):
                 values = (self.gamma * (rows @ self.landmarks.T) + 1) ** self.degree
             return self._bounded(values)
         origin = self.landmarks.mean(axis=0)
@@ -102,7 +102,7 @@ class KernelSpace(Metric):
                 self._bounded(self.gamma * np.square(each).sum(axis=1))
                 for each in (points, landmarks)
             )
-        exponents = points @ (2 * self.gamma * landmarks.T)
+        exponents = points @ (2 * (self.gamma * landmarks.T))
         exponents -= down[:, None]
         exponents -= across
         return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)

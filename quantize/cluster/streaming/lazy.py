@@ -16,7 +16,7 @@ from quantize.cluster.lloyd import Rules
 from quantize.cluster.result import Clustering
 from quantize.cluster.sample import refine_on_all
 from quantize.cluster.starts import draw
-from quantize.cluster.validate import checked_points, checked_weights, finite_error
+from quantize.cluster.validate import checked_points, checked_weights, finite_error, working_weights
 from quantize.errors import InputError, OptionError
 from quantize.running.parallel import using_jobs
 
@@ -74,17 +74,21 @@ def lazy_kmeans(
         else metric.admit(metric.embed(checked_points(init).astype(float)))
     )
     model = replace(first.model, centers=np.resize(start, (k, start.shape[1])))
+    unit = working_weights(sampled)[1]  # The sample weighs as much as all the points.
     run = refine_on_all(
-        model, lambda work: over_chunks(partial(_totals, work)), rules, stops_early=is_automatic
+        model,
+        lambda work: over_chunks(partial(_totals, work, unit)),
+        rules,
+        stops_early=is_automatic,
     )
-    sizes = run.assignment.masses
+    sizes = run.assignment.masses * unit
     kept = sizes > 0 if run.sse == 0 else np.ones(k, bool)
     model = replace(first.model, centers=run.centers[kept])
     return Clustering(
         centers=metric.restore(model.centers.copy()),
         labels=model.predict(points),
         sizes=sizes[kept].astype(int if weights is None else float),
-        sse=finite_error(run.sse * metric.error_scale),
+        sse=finite_error(run.sse * metric.error_scale * unit),
         n_iter=run.n_iter,
         stop_reason=run.stop_reason if kept.all() else "few_points",
         history=(),
@@ -116,8 +120,9 @@ def _sample(
 
 
 def _totals(
-    work: Callable[..., Totals], rows: Array, weights: Array | None, _offset: int
+    work: Callable[..., Totals], unit: float, rows: Array, weights: Array | None, _offset: int
 ) -> Totals:
+    rows = rows if rows.dtype in (np.float32, np.float64) else rows.astype(np.float64)
     return work(
-        rows if rows.dtype in (np.float32, np.float64) else rows.astype(np.float64), weights
+        rows, weights if weights is None or unit == 1 else np.divide(weights, unit, dtype=float)
     )
