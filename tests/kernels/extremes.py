@@ -11,6 +11,7 @@ import pytest
 
 import quantize
 from quantize import kernels
+from quantize.cluster.models.training import train_classes
 from quantize.kernels import simd
 from quantize.kernels.jit import loader
 from quantize.support.choices import ALGORITHMS, CHANGE_METHODS, METRICS
@@ -97,6 +98,15 @@ def try_arrays():
             assert not np.isinf([scores.silhouette, scores.calinski_harabasz]).any()
 
 
+def try_classes():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        points, _ = extreme_points(rng)
+        with unless_refused("train_classes", seed):
+            trained = train_classes(points, rng.integers(3, size=len(points)))
+            require_finite(trained.means, trained.covariances, trained.scores(points))
+
+
 def try_many_points():
     """Only these are screened."""
     rng = np.random.default_rng(0)
@@ -147,7 +157,7 @@ def main():
     reached, load = set(), loader._load
     loader._load = lambda function, layout: reached.add(function) or load(function, layout)
     check_that_bounds_are_checked()
-    for attempt in (try_arrays, try_many_points, try_pictures, try_scenes):
+    for attempt in (try_arrays, try_classes, try_many_points, try_pictures, try_scenes):
         attempt()
     expected = every_kernel()
     assert expected, "no kernel was found"
