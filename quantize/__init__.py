@@ -21,12 +21,16 @@ if TYPE_CHECKING:
     from quantize.image.segmenting.segment import segment
     from quantize.raster.assessing.assess import assess
     from quantize.raster.assessing.result import Assessment
-    from quantize.raster.changes.detect import Change, detect_change
+    from quantize.raster.changes.detect import detect_change
+    from quantize.raster.changes.result import Change
     from quantize.raster.classifying.classify import classify
-    from quantize.raster.classifying.mapping import Classification
-    from quantize.raster.classifying.tiles import classify_tiles
+    from quantize.raster.classifying.result import Classification
     from quantize.table.clustering import cluster_table
     from quantize.table.result import TableClustering
+    from quantize.verbs.assess import assess_files
+    from quantize.verbs.change import change_files
+    from quantize.verbs.classify import classify_files
+    from quantize.verbs.classify_tiles import classify_tiles
     from quantize.verbs.cluster import cluster_files
     from quantize.verbs.compare import compare_files
     from quantize.verbs.compress import compress_files
@@ -55,7 +59,10 @@ __all__ = [
     "Sweep",
     "TableClustering",
     "assess",
+    "assess_files",
+    "change_files",
     "classify",
+    "classify_files",
     "classify_tiles",
     "cluster_files",
     "cluster_table",
@@ -75,8 +82,8 @@ __all__ = [
 
 _MODULES = {
     "Assessment": "raster.assessing.result",
-    "Change": "raster.changes.detect",
-    "Classification": "raster.classifying.mapping",
+    "Change": "raster.changes.result",
+    "Classification": "raster.classifying.result",
     "Clustering": "cluster.result",
     "Comparison": "image.comparing.compare",
     "Compressed": "image.compressing.pack",
@@ -88,8 +95,11 @@ _MODULES = {
     "Sweep": "cluster.selection.sweep",
     "TableClustering": "table.result",
     "assess": "raster.assessing.assess",
+    "assess_files": "verbs.assess",
+    "change_files": "verbs.change",
     "classify": "raster.classifying.classify",
-    "classify_tiles": "raster.classifying.tiles",
+    "classify_files": "verbs.classify",
+    "classify_tiles": "verbs.classify_tiles",
     "cluster_files": "verbs.cluster",
     "cluster_table": "table.clustering",
     "compare": "image.comparing.compare",

@@ -1,22 +1,18 @@
 """`quantize classify`."""
 
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
-from quantize.cli.scene_options import POLYGONS, PREVIEW
-from quantize.errors import OptionError
 from quantize.running.batch import Record
-from quantize.running.outputs import Existing
-from quantize.support.choices import SCALINGS
-from quantize.support.inputs import protect
+from quantize.support.choices import DEFAULT_SCENE_SCALE, FITTED_PIXELS, SCALINGS
 from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 
 
-@click.command()
+@click.command(cls=scene_options.MaskedCommand)
 @options.inputs
 @click.option(
     "-k",
@@ -26,12 +22,14 @@ from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 @options.output("The map, or its folder.  [default: NAME-classes.tif here]")
 @scene_options.opening
 @click.option(
-    "--scale", type=click.Choice(SCALINGS), help="How bands are scaled.  [default: standard]"
+    "--scale",
+    type=click.Choice(SCALINGS),
+    help=f"How bands are scaled.  [default: {DEFAULT_SCENE_SCALE}]",
 )
 @click.option("--pca", type=click.IntRange(1), metavar="N", help="Cluster N principal components.")
 @options.smooth
 @click.option(
-    "--fit", type=click.Choice(["sample", "all"]), help="Which pixels the centres are fitted to."
+    "--fit", type=click.Choice(FITTED_PIXELS), help="Which pixels the centres are fitted to."
 )
 @click.option(
     "--majority",
@@ -47,7 +45,7 @@ from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 @click.option(
     "--repaint", is_flag=True, help="Also write the scene repainted with its classes' means."
 )
-@scene_options.extras
+@scene_options.views
 @click.option(
     "--tiles", is_flag=True, help="Each input is a tile: one model, a map each, and a VRT."
 )
@@ -56,21 +54,9 @@ from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 @options.overwrite
 @options.skip_existing
 @options.scheduler
+@options.report
 @options.running
-@options.reporting
-def classify(
-    console: Console,
-    inputs: tuple[str, ...],
-    output: str | None,
-    save_model: str | None,
-    repaint: bool,
-    polygons: bool,
-    preview: bool,
-    tiles: bool,
-    overwrite: bool,
-    skip_existing: bool,
-    **given: Any,
-) -> None:
+def classify(console: Console, tiles: bool, **given: Any) -> None:
     """Make a class map of a scene: one file, a file for each band, or a product's folder.
 
     --metric cosine is the spectral angle.
@@ -81,79 +67,44 @@ def classify(
       quantize classify LC09_L2SP/ -k 4..12 -o map.tif --save-model model.json
       quantize classify tiles/ --tiles -k 8 -o maps/
     """
-    from quantize.raster.classifying.classify import classify as classify_scene
-    from quantize.running.remote import using_cluster
-
     given = options.given(given)
-    existing = Existing(overwrite, skip_existing)
-    options.refuse_together(
-        "--tiles", tiles, {"--repaint": repaint, "--polygons": polygons, "--preview": preview}
-    )
     if tiles:
-        with using_cluster(given.pop("client", None), inputs, output):
-            _classify_tiles(console, inputs, output, save_model, existing, given)
+        _classify_tiles(console, given)
         return
-    path = scene_options.map_path(output, inputs, "classes")
-    endings = {
-        "-table.csv": True,
-        "-repainted.tif": repaint,
-        POLYGONS: polygons,
-        PREVIEW: preview,
-    }
-    paths = scene_options.beside(path, endings)
-    protect(*inputs, *(given.get(name) for name in ("mask", "model", "classes")))
-    if existing.is_done([path, *paths.values(), save_model]):
-        console.record({"input": list(inputs), "status": "skipped"})
-        return
-    result = classify_scene(inputs, output=path, **given)
-    console.notes(result.notes)
-    result.save_table(paths["-table.csv"])
-    if save_model:
-        result.model.save(save_model)
-    if repaint:
-        result.save_repainted(paths["-repainted.tif"])
-    scene_options.write_extras(result, path, inputs[:1], paths)
-    record: Record = {
-        "input": list(inputs),
-        "status": "done",
-        "output": str(path),
-        "bands": result.bands,
-    }
-    record |= {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
-    console.record(record | ({"sweep": result.sweep.to_dict()} if result.sweep else {}))
-    console.lines(str(result.sweep or "").splitlines())
-    console.table(scene_options.class_rows(result.classes()))
-    console.wrote(path, *paths.values(), save_model)
-    if console.report_path:
-        from quantize.report.maps import classification_report
+    from quantize.cluster.selection.sweep import describe_sweep
+    from quantize.verbs.classify import classify_files
 
-        console.write_report(classification_report, Path(inputs[0]).name, result)
+    [record] = classify_files(**given)
+    console.notes(record.get("notes", ()))
+    console.record(record)
+    if record["status"] == "done":
+        if "sweep" in record:
+            console.lines(describe_sweep(record["sweep"]))
+        console.table(scene_options.class_rows(record["classes"]))
+        console.wrote(*record["written"])
 
 
-def _classify_tiles(
-    console: Console,
-    inputs: tuple[str, ...],
-    output: str | None,
-    save_model: str | None,
-    existing: Existing,
-    given: dict[str, Any],
-) -> None:
-    from quantize.raster.classifying.tiles import TileRun
+def _classify_tiles(console: Console, given: dict[str, Any]) -> None:
+    from quantize.verbs.classify_tiles import TileRun, classify_tiles
 
-    if not output:
-        raise OptionError("--tiles needs a folder for the maps; name it with -o")
-    run = TileRun(inputs, Path(output), existing, given.pop("k", None), **given)
-    console.notes(run.notes)
-    if save_model:
-        run.mapper.model.save(save_model)
-    console.follow(run, run.records(), _describe_tile)
-    if classes := run.finish():
+    views = {f"--{name}": given.pop(name) for name in ("repaint", "polygons", "preview")}
+    options.refuse_together("--tiles", True, views)
+    if "output" not in given:
+        raise click.UsageError("--tiles needs a folder for the maps; name it with -o")
+    runs: list[TileRun] = []
+
+    def progress(run: Any, records: Iterator[Record]) -> Iterable[Record]:
+        runs.append(run)
         console.notes(run.notes)
-        console.table(scene_options.class_rows(classes))
-        if console.report_path:
-            from quantize.report.maps import tiles_report
+        console.follow(run, records, _describe_tile)
+        return ()
 
-            console.write_report(tiles_report, console.records, classes, run.mapper.legend.is_named)
+    classify_tiles(given.pop("inputs"), given.pop("k", None), progress=progress, **given)
+    [run] = runs
+    if run.classes:
+        console.notes(run.notes)
+        console.table(scene_options.class_rows(run.classes))
+        console.wrote(*run.written)
 
 
 def _describe_tile(record: Record) -> list[str]:

@@ -1,20 +1,56 @@
 """What the verbs on scenes share."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 import click
 
 from quantize.cli import options
-from quantize.support.files import real
 from quantize.support.limits import WINDOW_SIDES
-from quantize.support.text import shared_start
 
-if TYPE_CHECKING:
-    from quantize.raster.maps.class_map import ClassMap
 
-POLYGONS, PREVIEW = ".geojson", "-preview.png"
+@dataclass
+class _Mask:
+    path: str
+    values: list[list[float]] = field(default_factory=list)
+    inverted: bool = False
+
+
+class MaskedCommand(click.Command):
+    """Gives each --mask the --mask-values and --invert-mask that follow it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Only the parser knows the order in which different options were typed.
+        _, _, order = self.make_parser(ctx).parse_args(list(args))
+        rest = super().parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            masks = _masks([str(option.name) for option in order], ctx)
+            ctx.params["mask"] = [mask.path for mask in masks]
+            ctx.params["mask_values"] = [list(chain(*mask.values)) or None for mask in masks]
+            ctx.params["invert_mask"] = [mask.inverted for mask in masks]
+        return rest
+
+
+def _masks(order: list[str], ctx: click.Context) -> list[_Mask]:
+    masks = [_Mask(path) for path in ctx.params["mask"]]
+    values, seen = iter(ctx.params["mask_values"]), 0
+    for name in order:
+        seen += name == "mask"
+        if name not in ("mask_values", "invert_mask"):
+            continue
+        option = "--" + name.replace("_", "-")
+        if not masks:
+            ctx.fail(f"{option} needs a --mask")
+        mask = masks[max(0, seen - 1)]
+        is_repeated = mask.values if name == "mask_values" else mask.inverted
+        if len(masks) > 1 and (not seen or is_repeated):
+            ctx.fail(f"with several masks, put each {option} straight after its own --mask")
+        if name == "mask_values":
+            mask.values.append(next(values))
+        else:
+            mask.inverted = True
+    return masks
 
 
 def _numbers(text: str) -> list[float]:
@@ -30,19 +66,21 @@ opening = options.together(
     click.option(
         "--mask",
         metavar="FILE",
-        help="Use only pixels where this raster is not 0, or in this GeoJSON.",
+        multiple=True,
+        help="Use only pixels where this raster is not 0, or in this GeoJSON. Repeat to combine.",
     ),
     click.option(
         "--mask-values",
         type=_numbers,
         metavar="LIST",
-        help="The mask's values that count, such as 4,5,6.",
+        multiple=True,
+        help="The preceding mask's values that count, such as 4,5,6.",
     ),
     click.option(
         "--invert-mask",
         is_flag=True,
         default=None,
-        help="Leave those pixels out instead, as for clouds.",
+        help="Leave the preceding mask's pixels out instead, as for clouds.",
     ),
     click.option(
         "--window",
@@ -50,40 +88,10 @@ opening = options.together(
         help="Side of the windows read; never changes the map.",
     ),
 )
-extras = options.together(
+views = options.together(
     click.option("--polygons", is_flag=True, help="Also write the regions as GeoJSON."),
     click.option("--preview", is_flag=True, help="Also write a PNG of the scene and the map."),
 )
-
-
-def map_path(output: str | None, inputs: Sequence[str], tag: str) -> Path:
-    """The file that -o names, or one named after the inputs in that folder or the present one."""
-    if output and Path(output).suffix and not Path(output).is_dir():
-        return Path(output)
-    stems = [real(path).stem for path in inputs]
-    stem = stems[0] if len(stems) == 1 else shared_start(stems).rstrip("_-. ")
-    return Path(output or "", f"{stem}-{tag}.tif".lstrip("-"))
-
-
-def beside(path: Path, endings: Mapping[str, object]) -> dict[str, Path]:
-    """The names of the outputs that were asked for."""
-    return {
-        ending: path.with_name(path.stem + ending) for ending, wanted in endings.items() if wanted
-    }
-
-
-def write_extras(
-    result: "ClassMap", path: Path, scenes: Sequence[str], paths: Mapping[str, Path]
-) -> None:
-    """The preview and the polygons, if `paths` has their names."""
-    if PREVIEW in paths:
-        from quantize.image.comparing.sheet import save_sheet
-        from quantize.report.previews import map_preview
-
-        names = [Path(scene).name for scene in scenes]
-        save_sheet(map_preview(result, path.name, names), paths[PREVIEW])
-    if POLYGONS in paths:
-        result.save_polygons(paths[POLYGONS])
 
 
 def class_rows(classes: list[dict[str, Any]]) -> list[list[Any]]:

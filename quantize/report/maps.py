@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from quantize.raster.assessing.result import Assessment
-from quantize.raster.changes.detect import Change
-from quantize.raster.classifying.mapping import Classification
+from quantize.raster.changes.result import Change
+from quantize.raster.classifying.result import Classification
 from quantize.raster.maps.class_map import ClassMap
 from quantize.report.charts import MOST_IN_LEGEND, picture_grid, sweep_figure
 from quantize.report.page import Report, Swatch
@@ -143,7 +143,7 @@ def _names(result: ClassMap, words: Words) -> list[str]:
 
 
 def _maps(result: ClassMap, names: list[str], words: Words, figure: Figure) -> None:
-    scenes = [(name, each.picture()) for name, each in zip(names, result.glimpses, strict=True)]
+    scenes = [(name, each.picture()) for name, each in zip(names, result.quicklooks, strict=True)]
     picture_grid(figure, [[*scenes, (words("Result"), result.thumbnail())]], extra_height=0.6)
     if len(result.pixels) <= MOST_IN_LEGEND:
         patches = [Patch(facecolor=color, edgecolor="#888888") for color in result.legend.colors]

@@ -41,8 +41,13 @@ LabelFormat = Literal["png", "tif", "npy"]
 LABEL_FORMATS: tuple[LabelFormat, ...] = get_args(LabelFormat)
 
 # Scenes
-CHANGE_METHODS = ("irmad", "cva", "log-ratio", "pca")
-MATCHINGS = ("majority", "one-to-one", "none")
+ChangeMethod = Literal["irmad", "cva", "log-ratio", "pca"]
+FittedPixels = Literal["sample", "all"]
+Matching = Literal["majority", "one-to-one", "none"]
+CHANGE_METHODS: tuple[ChangeMethod, ...] = get_args(ChangeMethod)
+FITTED_PIXELS: tuple[FittedPixels, ...] = get_args(FittedPixels)
+MATCHINGS: tuple[Matching, ...] = get_args(Matching)
+DEFAULT_SCENE_SCALE: ScaleName = "standard"
 
 # Reports
 Language = Literal["en", "zh"]

@@ -1,9 +1,33 @@
 import numpy as np
 import pytest
 import rasterio
+from rasterio import warp
 from rasterio.transform import from_origin
 
+from quantize.raster.io.gdal import quietly
+
 UTM = {"crs": "EPSG:32650", "transform": from_origin(500_000, 3_500_000, 30, 30)}
+GEOSTATIONARY = "+proj=geos +h=35785831 +lon_0=0 +datum=WGS84"
+POLAR = "EPSG:3413"
+
+
+def placed(west, north, size=30, crs=UTM["crs"]):
+    return {"crs": crs, "transform": from_origin(west, north, size, size)}
+
+
+def degrees_of(georeference, shape):
+    """The longitude and latitude of each pixel's centre, which must lie on the Earth."""
+    rows, columns = np.indices(shape).reshape(2, -1) + 0.5
+    xs, ys = georeference["transform"] @ (columns, rows)
+    return np.reshape(warp.transform(georeference["crs"], "EPSG:4326", xs, ys), (2, *shape))
+
+
+def zone_hectares(south, north, degrees_wide):
+    """The area between two parallels on the WGS 84 ellipsoid, in closed form."""
+    e, b = 0.0818191908426, 6356752.314245
+    s = np.sin(np.radians([south, north]))
+    q = s / (1 - (e * s) ** 2) + np.arctanh(e * s) / e
+    return b * b * np.radians(degrees_wide) / 2 * (q[1] - q[0]) / 1e4
 
 
 @pytest.fixture
@@ -15,7 +39,8 @@ def write(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         count, height, width = bands.shape
         options = {"driver": "GTiff", "dtype": bands.dtype, **georeference, **options}
-        with rasterio.open(path, "w", width=width, height=height, count=count, **options) as file:
+        size = {"width": width, "height": height, "count": count}
+        with quietly(), rasterio.open(path, "w", **size, **options) as file:
             file.write(bands)
         return path
 

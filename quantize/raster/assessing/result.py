@@ -1,29 +1,56 @@
 """What `assess` returns: a confusion matrix, after clusters are matched to classes."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from quantize._typing import Array
+from quantize.raster.assessing.pairs import Pairs
+from quantize.support.choices import Matching
 from quantize.support.csv_text import write_csv
 from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs
 
 UNMATCHED = "unmatched"
-Pairs = Counter[tuple[Any, Any]]  # how often a map's value meets a reference class
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Rows of the matrix are reference classes; columns are the same classes as mapped, then
-    one for values that match no class."""
+    """A confusion matrix, and the accuracies that follow from it.
+
+    Attributes
+    ----------
+    classes : tuple of str
+        The classes of the reference.
+    matrix : ndarray of shape (classes, classes + 1)
+        Rows are reference classes. Columns are the same classes as mapped, then one for values
+        that match no class.
+    overall, kappa : float
+        The share that is right, and Cohen's kappa.
+    producers, users, f1 : ndarray of shape (classes,)
+        Each class's recall, its precision, and their harmonic mean.
+    matching : str
+        How the map's values were given classes.
+    matches : dict
+        The class of each value of the map, or None.
+    notes : tuple of str
+        What was left out or assumed.
+
+    Examples
+    --------
+    >>> from quantize import assess
+    >>> result = assess(np.array([[1, 1, 1, 2]]), np.array([[1, 1, 2, 2]]))
+    >>> result.overall, result.kappa
+    (0.75, 0.5)
+    """
 
     classes: tuple[str, ...]
     matrix: Array
-    matching: str
-    matches: dict[int, str | None]  # the class of each value of the map
+    matching: Matching
+    matches: dict[int, str | None]
     notes: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
 
     @property
     def overall(self) -> float:
@@ -66,6 +93,7 @@ class Assessment:
         return [header, *([name, *counts, *map(_plain, row)] for name, counts, row in each)]
 
     def to_dict(self) -> dict[str, Any]:
+        """The figures as plain lists and numbers, as --json prints them."""
         by_class = {
             name: list(map(_plain, getattr(self, name).tolist()))
             for name in ("producers", "users", "f1")
@@ -85,10 +113,12 @@ class Assessment:
             ["overall", round(self.overall, 4)],
             ["kappa", _plain(round(self.kappa, 4))],
         ]
-        write_csv(path, [*self.rows(), *totals, ["matching", self.matching]])
+        with guarding_inputs(*self.inputs):
+            write_csv(path, [*self.rows(), *totals, ["matching", self.matching]])
 
 
-def matched(pairs: Pairs, names: list[str], matching: str | None, notes: list[str]) -> Assessment:
+def matched(pairs: Pairs, names: list[str], matching: Matching | None) -> Assessment:
+    """Give each value of the map a class, and count. `names` are those of the map's classes."""
     values = sorted({value for value, _ in pairs})
     kinds = sorted({kind for _, kind in pairs}, key=lambda kind: (isinstance(kind, str), kind))
     counts = np.array([[pairs[value, kind] for kind in kinds] for value in values])
@@ -114,7 +144,7 @@ def matched(pairs: Pairs, names: list[str], matching: str | None, notes: list[st
             chosen[row] = folded.index(own) if own in folded else len(classes)
     matrix = counts.T @ (chosen[:, None] == np.arange(len(classes) + 1))
     matches = {value: [*classes, None][at] for value, at in zip(values, chosen, strict=True)}
-    return Assessment(tuple(classes), matrix, matching, matches, tuple(notes))
+    return Assessment(tuple(classes), matrix, matching, matches)
 
 
 def _shares(parts: Array, wholes: Array) -> Array:

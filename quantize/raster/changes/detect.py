@@ -1,8 +1,8 @@
 """`detect_change`: where two dates differ."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,117 +10,128 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.errors import require_choice, require_number
-from quantize.raster.changes import differences
-from quantize.raster.changes.differences import Difference
-from quantize.raster.changes.from_to import FromTo, from_to_table
-from quantize.raster.changes.pair import Pair
+from quantize.errors import require_choice, require_number, require_whole
+from quantize.raster.changes.differences import Difference, fit_difference
+from quantize.raster.changes.from_to import from_to_table
+from quantize.raster.changes.pair import Pair, sample_pair
+from quantize.raster.changes.result import Change
 from quantize.raster.changes.threshold import with_threshold
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.io.gdal import environment
-from quantize.raster.maps.class_map import ClassMap, joined, stored
-from quantize.raster.maps.geotiff import require_tiff, write_planes
+from quantize.raster.maps.class_map import joined, stored
+from quantize.raster.maps.geotiff import check_tiff_output
 from quantize.raster.maps.legend import Legend
-from quantize.raster.maps.statistics import Census, CensusTaker, Count
-from quantize.raster.pixels.sampling import Sampler, nothing_left
-from quantize.raster.scenes.bands import SceneLike
-from quantize.raster.scenes.halos import Tiling, checked_window
-from quantize.raster.scenes.opening import Opening, on_cluster
-from quantize.running.parallel import ordered_map, using_jobs
-from quantize.support.choices import CHANGE_METHODS
+from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
+from quantize.raster.scenes.bands import BandsLike
+from quantize.raster.scenes.halos import HaloReader, check_window
+from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.opening import on_cluster, open_scene
+from quantize.raster.scenes.sources import SceneLike
+from quantize.running.parallel import using_jobs
+from quantize.support.choices import CHANGE_METHODS, ChangeMethod
 from quantize.support.files import PathLike
-from quantize.support.limits import MAX_SIGMA
+from quantize.support.inputs import guarding_inputs
+from quantize.support.limits import DEFAULT_SEED, FROM_TO_CLASSES, MAX_SIGMA
 
 LEGEND = Legend(("unchanged", "changed"), ("#e3e3dc", "#d7301f"), np.array([1, 2], np.uint8))
-DEFAULT_SIGMA = {"irmad": 0.7, "cva": 0.7, "log-ratio": 1.2, "pca": 0.0}
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Change(ClassMap):
-    """The result of `detect_change`: 1 is unchanged and 2 is changed."""
-
-    method: str
-    threshold: float
-    from_to: FromTo | None
-    difference: Difference
-
-    def magnitude(self) -> Array:
-        """How much each pixel differs; NaN for nodata. It reads the scenes again."""
-        with environment():
-            return np.concatenate(list(self._magnitudes()), axis=1)[0]
-
-    def save_magnitude(self, path: PathLike) -> None:
-        with environment():
-            write_planes(path, self.grid, self._magnitudes(), ["magnitude"], np.float32, np.nan)
-
-    def _magnitudes(self) -> Iterator[Array]:
-        with closing(self.difference.features.scene) as scene:
-            tiling = Tiling(scene, self.difference.halo)
-            work = partial(_magnitude, tiling, replace(self.difference, ceiling=np.inf))
-            parts = ordered_map(work, tiling.windows, portable=True)
-            yield from joined(tiling.windows, parts, scene.grid.width)
 
 
 def detect_change(
     before: SceneLike,
     after: SceneLike,
     *,
-    method: str | None = None,
+    method: ChangeMethod | None = None,
     smooth: float | None = None,
     threshold: float | None = None,
     align: bool = False,
     k: int | None = None,
+    seed: int = DEFAULT_SEED,
+    bands: BandsLike | None = None,
+    nodata: float | None = None,
+    keep_zeros: bool = False,
+    mask: MasksLike | None = None,
+    mask_values: MaskValues | None = None,
+    invert_mask: MaskInversions = False,
     output: PathLike | None = None,
     window: int | None = None,
-    seed: int = 0,
     client: Any = None,
     jobs: int | None = None,
-    **opening: Any,
 ) -> Change:
     """Map where two dates differ by more than gain, offset and noise.
 
-    `method` is irmad (the default for several bands), cva, log-ratio (for radar) or pca. The
-    magnitudes are split by two-means unless a `threshold` is given. With `k`, both dates are also
-    classified by one model for a from-to table. The input options are those of `classify`.
+    Parameters
+    ----------
+    before, after : path, list of paths, ndarray or xarray.DataArray
+        The two dates, each a scene as for `classify`. Only their overlap is used.
+    method : {"irmad", "cva", "log-ratio", "pca"}, optional
+        How a pixel's difference is measured: by IR-MAD [1]_, the default for several bands; by
+        change vectors, the default for one; by the log ratio, for radar; or by principal
+        components of patches [2]_.
+    smooth : float, optional
+        The sigma, in pixels, of a blur of the differences. Each method has its own default.
+    threshold : float, optional
+        The magnitude above which a pixel has changed. By default, two-means splits the magnitudes.
+    align : bool
+        Resample the second date to the grid of the first, instead of refusing another grid.
+    k : int, optional
+        Also put both dates into so many classes, for a table of what turned into what.
+    seed : int
+        For the random choices in finding those classes.
+    bands, nodata, keep_zeros, mask, mask_values, invert_mask
+        Which bands and pixels to use, as for `classify`.
+    output, window, client, jobs
+        Where the map goes and how the work is shared, as for `classify`.
+
+    Returns
+    -------
+    Change
+        The map, in which 1 is unchanged, 2 is changed and 0 is nodata.
+
+    References
+    ----------
+    .. [1] A. A. Nielsen, "The regularized iteratively reweighted MAD method for change detection
+       in multi- and hyperspectral data", IEEE Transactions on Image Processing 16 (2007).
+    .. [2] T. Celik, "Unsupervised change detection in satellite images using principal component
+       analysis and k-means clustering", IEEE Geoscience and Remote Sensing Letters 6 (2009).
+
+    Examples
+    --------
+    >>> before = np.random.default_rng(0).random((3, 40, 40))
+    >>> after = before.copy()
+    >>> after[:, :10] += 5
+    >>> detect_change(before, after, smooth=0).pixels.tolist()
+    [1200, 400]
     """
-    if method is not None:
-        require_choice("method", method, CHANGE_METHODS)
-    if output is not None:
-        require_tiff(output)
-    if smooth is not None:
-        require_number("smooth", smooth, 0, MAX_SIGMA)
-    if threshold is not None:
-        threshold = require_number("threshold", threshold, 0)
-    window, notes = checked_window(window), list[str]()
-    with (
-        using_jobs(jobs),
-        on_cluster(client, before, after),
-        environment(),
-        closing(Pair.open(before, after, Opening(**opening), align, notes)) as pair,
-    ):
-        pair.require_other_file(output)
-        sampler, raw = Sampler.of(pair)
-        if not len(raw):
-            raise nothing_left(pair)
-        values, count = pair.measurements(raw), len(pair.dates[0].bands)
-        method = method or ("irmad" if min(count, len(pair.bands) - count) > 1 else "cva")
-        sigma = DEFAULT_SIGMA[method] if smooth is None else smooth
-        difference = _difference(method, sampler, values, count, sigma)
-        if threshold is None:
-            difference, threshold = with_threshold(difference, sampler, notes)
-        table = None if k is None else from_to_table(pair, values, k, seed, difference, threshold)
-        store, censuses = _map(pair, difference, threshold, window, output)
+    _check_method(method, smooth, threshold, k)
+    check_window(window)
+    masks, notes = mask_rules(mask, mask_values, invert_mask), list[str]()
+    with using_jobs(jobs), guarding_inputs(), on_cluster(client, before, after), environment():
+        dates = [
+            open_scene(date, notes, bands=bands, nodata=nodata, keep_zeros=keep_zeros)
+            for date in (before, after)
+        ]
+        pair = Pair.of_dates(dates, masks, notes, align=align)
+        check_tiff_output(output)
+        pair, sampler, values = sample_pair(pair, method, notes, keep_bands=bands is not None)
+        with closing(pair):
+            method = method or ("irmad" if min(len(d.bands) for d in pair.dates) > 1 else "cva")
+            difference = fit_difference(method, sampler, values, len(pair.dates[0].bands), smooth)
+            if threshold is None:
+                difference, threshold = with_threshold(difference, sampler, notes)
+            table = from_to_table(pair, values, k, seed, difference, threshold) if k else None
+            store, statistics = _map_change(pair, difference, threshold, window, output)
     return Change(
         grid=pair.grid,
         legend=LEGEND,
         store=store,
-        pixels=censuses[0].pixels[1:],
-        hectares=censuses[0].class_hectares(),
-        notes=(*dict.fromkeys(notes), *censuses[0].describe_removed()),
-        glimpses=tuple(census.glimpse for census in censuses),
+        pixels=statistics[0].pixels,
+        hectares=statistics[0].hectares,
+        notes=(*dict.fromkeys(notes), *statistics[0].describe_removed()),
+        quicklooks=tuple(date.quicklook for date in statistics),
+        inputs=pair.files,
         method=method,
-        threshold=threshold,
+        threshold=float(threshold),
         from_to=table,
         difference=replace(
             difference, features=replace(difference.features, scene=pair.released())
@@ -128,54 +139,47 @@ def detect_change(
     )
 
 
-def _map(
+def _check_method(
+    method: str | None, smooth: float | None, threshold: float | None, k: int | None
+) -> None:
+    if method is not None:
+        require_choice("method", method, CHANGE_METHODS)
+    if smooth is not None:
+        require_number("smooth", smooth, 0, MAX_SIGMA)
+    if threshold is not None:
+        require_number("threshold", threshold, 0)
+    if k is not None:
+        require_whole("k", k, *FROM_TO_CLASSES)
+
+
+def _map_change(
     pair: Pair,
     difference: Difference,
     threshold: float,
     window: int | None,
     output: PathLike | None,
-) -> tuple[Array | Path, list[Census]]:
+) -> tuple[Array | Path, list[ClassStatistics]]:
+    """The map, and its statistics at each date."""
     areas = Areas.of(pair.grid)
-    takers = [CensusTaker(date, len(LEGEND.names), areas) for date in pair.dates]
-    censuses = [Census(taker) for taker in takers]
-    tiling = Tiling(pair, difference.halo, window)
-
-    def parts() -> Iterator[Array]:
-        work = partial(_label_and_count, tiling, difference, threshold, takers)
-        for labels, counts in ordered_map(work, tiling.windows, portable=True):
-            for census, count in zip(censuses, counts, strict=True):
-                census.add(count)
-            yield labels
-
-    strips = joined(tiling.windows, parts(), pair.grid.width)
-    return stored(output, pair.grid, strips, LEGEND), censuses
-
-
-def _difference(
-    method: str, sampler: Sampler, values: Array, count: int, sigma: float
-) -> Difference:
-    fit = {"irmad": differences.irmad, "log-ratio": differences.log_ratio}
-    difference = fit.get(method, differences.change_vectors)(sampler, values, count, sigma)
-    return differences.with_patch_pattern(difference, sampler) if method == "pca" else difference
-
-
-def _magnitude(tiling: Tiling, difference: Difference, window: Window) -> Array:
-    piece, own = tiling.read(window)
-    return np.where(piece.valid, difference(piece), np.float32("nan"))[:, *own]
+    counters = [WindowCounter(date, len(LEGEND.names), areas) for date in pair.dates]
+    statistics = list(map(ClassStatistics, counters))
+    reader = HaloReader(pair, difference.halo, window)
+    work = partial(_label_and_count, reader, difference, threshold, counters)
+    strips = joined(reader.windows, counting(work, reader.windows, statistics), pair.grid.width)
+    return stored(output, pair.grid, strips, LEGEND), statistics
 
 
 def _label_and_count(
-    tiling: Tiling,
+    reader: HaloReader,
     difference: Difference,
     threshold: float,
-    takers: list[CensusTaker],
+    counters: Sequence[WindowCounter],
     window: Window,
-) -> tuple[Array, list[Count]]:
-    piece, own = tiling.read(window)
-    labels = (((difference(piece)[0] > threshold) + np.uint8(1)) * piece.valid)[own]
-    piece = piece.part(own)
-    count = len(takers[0].scene.bands)
-    dates = replace(piece, raw=piece.raw[:count]), replace(piece, raw=piece.raw[count:], causes={})
+) -> tuple[Array, list[WindowCounts]]:
+    chip, own = reader.read(window)
+    labels = (((difference(chip)[0] > threshold) + np.uint8(1)) * chip.valid)[own]
+    chip, count = chip.part(own), len(counters[0].scene.bands)
+    dates = replace(chip, raw=chip.raw[:count]), replace(chip, raw=chip.raw[count:], causes={})
     return labels, [
-        taker.count(window, date, labels) for taker, date in zip(takers, dates, strict=True)
+        counter(window, date, labels) for counter, date in zip(counters, dates, strict=True)
     ]

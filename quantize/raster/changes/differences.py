@@ -1,6 +1,6 @@
 """Ways to measure how much each pixel differs between two dates.
 
-Each takes a piece with the bands of the first date followed by those of the second.
+Each takes a chip with the bands of the first date followed by those of the second.
 """
 
 from dataclasses import dataclass, replace
@@ -14,18 +14,26 @@ from quantize.cluster.fit import kmeans
 from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.bands import weigh_patches
-from quantize.raster.changes.matching import agreeing, matched_scaling, usual_values
+from quantize.raster.changes.matching import (
+    FEW_LEVELS,
+    FITTED_PIXELS,
+    agreeing,
+    matched_scaling,
+    usual_values,
+)
 from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.sampling import Sampler, thinned
-from quantize.raster.scenes.block import Piece
+from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed
+from quantize.support.choices import ChangeMethod
 
+# This and the other choices below were tuned on the real and synthetic data of docs/benchmarks.md.
+DEFAULT_SIGMA = {"irmad": 0.7, "cva": 0.7, "log-ratio": 1.2, "pca": 0.0}
 MAD_ROUNDS, MAD_TOLERANCE = 30, 1e-3
-FITTED_PIXELS, CHI_STEPS = 30_000, 4096
+CHI_STEPS = 4096
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
-FEW_LEVELS = 16
 # With so few bands, IR-MAD needs a start that a large change has not drawn off.
 FEW_BANDS = 2
 # Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
@@ -50,18 +58,26 @@ class Difference:
             reach_of(self.sigma) + self.features.halo + (0 if self.pattern is None else PATCH // 2)
         )
 
-    def __call__(self, piece: Piece) -> Array:
+    def __call__(self, chip: Chip) -> Array:
         """One plane, float32."""
-        lengths = np.sqrt(sum(plane * plane for plane in self.features(piece)))
+        lengths = np.sqrt(sum(plane * plane for plane in self.features(chip)))
         np.minimum(lengths, self.ceiling, out=lengths)
         if self.pattern is not None:
-            padded, lengths = _padded(lengths, piece.valid), np.zeros_like(lengths)
+            padded, lengths = _padded(lengths, chip.valid), np.zeros_like(lengths)
             weigh_patches(padded, self.pattern.astype(np.float32), lengths)
-        return smoothed(lengths[None], piece.valid, self.sigma)
+        return smoothed(lengths[None], chip.valid, self.sigma)
 
-    def patches(self, piece: Piece) -> Array:
+    def patches(self, chip: Chip) -> Array:
         """A plane for each row and column of the patch; NaN where there is no data."""
-        return sliding_window_view(_padded(self(piece)[0], piece.valid), piece.valid.shape)
+        return sliding_window_view(_padded(self(chip)[0], chip.valid), chip.valid.shape)
+
+
+def fit_difference(
+    method: ChangeMethod, sampler: Sampler, values: Array, count: int, smooth: float | None
+) -> Difference:
+    """Fit a method to sampled `values`, whose first `count` columns are the first date's."""
+    fit = {"irmad": irmad, "cva": change_vectors, "log-ratio": log_ratio, "pca": patch_components}
+    return fit[method](sampler, values, count, DEFAULT_SIGMA[method] if smooth is None else smooth)
 
 
 def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
@@ -147,19 +163,20 @@ def _matched_means(values: Array) -> Array:
 class _Ratios(Features):
     gains: Array | None = None
 
-    def __call__(self, piece: Piece) -> Array:
+    def __call__(self, chip: Chip) -> Array:
         assert self.gains is not None
         if self.scaling.kind == "log":
-            piece = replace(piece, raw=np.maximum(piece.raw, 0))
-        return super().__call__(piece) - self.gains[:, None, None]
+            chip = replace(chip, raw=np.maximum(chip.raw, 0))
+        return super().__call__(chip) - self.gains[:, None, None]
 
 
-def with_patch_pattern(difference: Difference, sampler: Sampler) -> Difference:
+def patch_components(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
     """Celik's method: two-means on the principal components of patches of the difference.
 
     The nearer of two centres depends only on the position along the line between them, so that
     position, a weighted sum over the patch, serves as the magnitude.
     """
+    difference = change_vectors(sampler, values, count, sigma)
     patches = _for_fitting(sampler.rows(difference.patches, difference.halo + PATCH // 2))
     patches = np.where(np.isnan(patches), patches[:, [PATCH**2 // 2]], patches).astype(np.float64)
     axes = principal_axes(np.cov(patches.T, ddof=0))[1][:, :PATCH_COMPONENTS]
@@ -180,8 +197,8 @@ def _padded(plane: Array, valid: Array) -> Array:
 def _chance_of_longer(lengths: Array, dimensions: int) -> Array:
     """For vectors of standard normal noise. A table is far quicker than scipy's `chdtrc`."""
     step = (np.sqrt(dimensions) + 8) / CHI_STEPS
-    middles = (np.arange(CHI_STEPS) + 0.5) * step
-    logs = (dimensions - 1) * np.log(middles) - middles**2 / 2
+    midpoints = (np.arange(CHI_STEPS) + 0.5) * step
+    logs = (dimensions - 1) * np.log(midpoints) - midpoints**2 / 2
     tails = np.exp(logs - logs.max())[::-1].cumsum()[::-1]
     return (tails / tails[0]).take(np.minimum(lengths / step + 0.5, CHI_STEPS - 1).astype(int))
 

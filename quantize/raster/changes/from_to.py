@@ -9,18 +9,19 @@ from quantize._typing import Array
 from quantize.cluster.fit import kmeans
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
-from quantize.errors import InputError, require_whole
-from quantize.raster.changes.differences import FITTED_PIXELS, Difference
-from quantize.raster.changes.matching import matched_scaling
+from quantize.errors import InputError
+from quantize.raster.changes.differences import Difference
+from quantize.raster.changes.matching import FITTED_PIXELS, matched_scaling
 from quantize.raster.changes.pair import Pair
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.sampling import thinned
-from quantize.raster.scenes.halos import Tiling
+from quantize.raster.scenes.halos import HaloReader
 from quantize.running.parallel import ordered_map
 from quantize.support.csv_text import write_csv
 from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class FromTo:
     pixels: Array
     hectares: Array | None
     means: Array  # (classes, bands) at the first date
+    inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
 
     def rows(self) -> list[list[object]]:
         """With headings; in hectares, or in pixels if those are not known."""
@@ -45,7 +47,9 @@ class FromTo:
         return [[unit, *(f"to {number}" for number in numbers)], *body]
 
     def save(self, path: PathLike) -> None:
-        write_csv(path, self.rows())
+        """Write the table as CSV."""
+        with guarding_inputs(*self.inputs):
+            write_csv(path, self.rows())
 
 
 def from_to_table(
@@ -56,24 +60,23 @@ def from_to_table(
     A pixel that the change map calls unchanged keeps its class, though noise may tip it over.
     """
     count = len(pair.dates[0].bands)
-    k = require_whole("k", k, 2, 255)
     if len(pair.bands) != 2 * count:
         raise InputError("one model needs the same bands at both dates; choose them with --bands")
     scaling = matched_scaling(thinned(values, FITTED_PIXELS))
     result = kmeans(np.vstack(np.hsplit(scaling.apply(values), 2)).astype(np.float32), k, seed=seed)
     k, areas = len(result.centers), Areas.of(pair.grid)
-    tiling = Tiling(pair, difference.halo)
+    reader = HaloReader(pair, difference.halo)
     work = partial(
-        _count_pairs, tiling, Features(pair, scaling), result.model, difference, threshold, areas
+        _count_pairs, reader, Features(pair, scaling), result.model, difference, threshold, areas
     )
-    totals = sum(ordered_map(work, tiling.windows, portable=True), np.zeros(1))
+    totals = sum(ordered_map(work, reader.windows, portable=True), np.zeros(1))
     pixels, hectares = totals[:, 1:].reshape(2, k, k)
     means = member_means(values[:, :count], None, result.labels[: len(values)], k)
-    return FromTo(pixels.astype(np.int64), hectares if areas else None, means)
+    return FromTo(pixels.astype(np.int64), hectares if areas else None, means, pair.files)
 
 
 def _count_pairs(
-    tiling: Tiling,
+    reader: HaloReader,
     features: Features,
     model: Model,
     difference: Difference,
@@ -81,13 +84,13 @@ def _count_pairs(
     areas: Areas | None,
     window: Window,
 ) -> Array:
-    (piece, own) = tiling.read(window)
+    (chip, own) = reader.read(window)
     k = len(model.centers)
-    changed = difference(piece)[0][own].ravel() > threshold
-    piece = piece.part(own)
+    changed = difference(chip)[0][own].ravel() > threshold
+    chip = chip.part(own)
     before, after = (
-        model.label(d.reshape(len(d), -1).T, np.float32) for d in np.split(features(piece), 2)
+        model.label(d.reshape(len(d), -1).T, np.float32) for d in np.split(features(chip), 2)
     )
-    pairs = (before * k + np.where(changed, after, before) + 1) * piece.valid.ravel()
+    pairs = (before * k + np.where(changed, after, before) + 1) * chip.valid.ravel()
     pixels = np.bincount(pairs, minlength=k * k + 1)
     return np.array([pixels, areas.by_label(window, pairs, pixels) if areas else pixels])

@@ -7,6 +7,9 @@ from quantize.cluster.fit import kmeans
 from quantize.cluster.models.scaling import Scaling
 from quantize.raster.pixels.sampling import thinned
 
+FITTED_PIXELS = 30_000
+FEW_LEVELS = 16  # A band with no more levels holds codes, which are neither rounded nor clipped.
+# The constants below were tuned on the real and synthetic data of docs/benchmarks.md.
 HALVING_ROUNDS, HALVED_PIXELS, WIDENING_ROUNDS = 4, 4000, 2
 # Squared gaps up to this many times the middle one are taken for noise.
 NOISE_IN_MEDIANS = 6

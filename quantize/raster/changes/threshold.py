@@ -10,6 +10,7 @@ from quantize.raster.changes.matching import without_large_change
 from quantize.raster.pixels.sampling import Sampler
 from quantize.support.phrases import phrase
 
+# These constants were tuned on the real and synthetic data of docs/benchmarks.md.
 # A change lies at least this many deviations above the magnitudes that noise gives. If hardly any
 # pixels are surely above the noise, only those count.
 NOISE_DEVIATIONS, SURE_DEVIATIONS, HARDLY_ANY = 2.5, 4.0, 0.005
@@ -28,8 +29,8 @@ def with_threshold(
         magnitudes = sampler.rows(difference, difference.halo).clip(0)
     # The 2/3 power of a noise vector's length is close to normal (Wilson and Hilferty). Its lower
     # half, which change does not reach, gives the deviation.
-    low, middle = np.quantile(without_large_change(magnitudes[:, 0]) ** (2 / 3), [0.16, 0.5])
-    levels = (middle + np.array([NOISE_DEVIATIONS, SURE_DEVIATIONS]) * (middle - low)) ** 1.5
+    low, median = np.quantile(without_large_change(magnitudes[:, 0]) ** (2 / 3), [0.16, 0.5])
+    levels = (median + np.array([NOISE_DEVIATIONS, SURE_DEVIATIONS]) * (median - low)) ** 1.5
     least = max(LEAST_FLOOR, NOISE_DEVIATIONS * difference.rounding)
     floor, sure = np.maximum(levels, least).tolist()
     is_smoothed = difference.sigma or difference.pattern is not None

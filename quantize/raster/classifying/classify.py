@@ -1,126 +1,160 @@
 """`classify`: from band files to a class map."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from pathlib import Path
-from typing import Any, overload
+from dataclasses import replace
+from typing import Any, Unpack
 
-from quantize.cluster.models.saved import SavedModel, refuse_fitting
-from quantize.cluster.selection.sweep import Sweep
-from quantize.raster.classifying.mapping import Classification, Cleaning, Mapper
-from quantize.raster.classifying.method import Method
-from quantize.raster.classifying.training import train
+from numpy.typing import ArrayLike
+
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.options import KMeansOptions
+from quantize.raster.classifying.fitting import check_fitting, fit_classes, load_model
+from quantize.raster.classifying.mapping import Classifier, check_cleaning, map_scene
+from quantize.raster.classifying.result import Classification
+from quantize.raster.io.files import absolute_paths
 from quantize.raster.io.gdal import environment
-from quantize.raster.maps.geotiff import require_tiff
-from quantize.raster.maps.legend import Legend
-from quantize.raster.scenes.bands import SceneLike, describe_names
-from quantize.raster.scenes.halos import checked_window
+from quantize.raster.maps.geotiff import check_tiff_output
+from quantize.raster.pixels.features import fit_features
+from quantize.raster.pixels.usable import sample_scenes
+from quantize.raster.scenes.bands import BandsLike
+from quantize.raster.scenes.halos import check_window
 from quantize.raster.scenes.labelled import as_labelled, is_labelled
-from quantize.raster.scenes.opening import Opening, on_cluster
-from quantize.raster.scenes.scene import Scene
-from quantize.raster.scenes.zero_border import without_zeros
+from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.opening import on_cluster, open_scene
+from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
+from quantize.support.choices import FittedPixels, ScaleName, StartName
 from quantize.support.files import PathLike
-from quantize.support.phrases import phrase
+from quantize.support.inputs import guarding_inputs
 
 
-@overload
-def classify(
-    scene: SceneLike, k: int | Sequence[int] | None = None, **options: Any
-) -> Classification: ...
-@overload
-def classify(scene: Any, k: int | Sequence[int] | None = None, **options: Any) -> Any: ...
 def classify(
     scene: SceneLike,
     k: int | Sequence[int] | None = None,
     *,
+    bands: BandsLike | None = None,
+    nodata: float | None = None,
+    keep_zeros: bool = False,
+    mask: MasksLike | None = None,
+    mask_values: MaskValues | None = None,
+    invert_mask: MaskInversions = False,
+    scale: ScaleName | None = None,
+    pca: int | None = None,
+    smooth: float | None = None,
+    fit: FittedPixels | None = None,
+    init: StartName | ArrayLike | None = None,
+    model: PathLike | SavedModel | None = None,
+    majority: int = 0,
+    min_size: int = 0,
+    classes: PathLike | Mapping[int, str] | None = None,
     output: PathLike | None = None,
+    window: int | None = None,
     client: Any = None,
     jobs: int | None = None,
-    **options: Any,
-) -> Any:
+    **options: Unpack[KMeansOptions],
+) -> Classification:
     """Cluster the pixels of a scene into classes 1..k, from dark to bright; 0 is nodata.
 
-    `scene` is a file, a list of band files, a product's folder, or an array (bands, rows,
-    columns). With `output`, the map is streamed to that GeoTIFF instead of being held. Several k
-    are scored, and the suggested one is mapped. An xarray DataArray gives a DataArray. `client` is
-    a Dask client or a scheduler's address. The other options are those of the command:
+    Parameters
+    ----------
+    scene : path, list of paths, ndarray or xarray.DataArray
+        A file, a file for each band, a product's folder, or an array (bands, rows, columns).
+    k : int or sequence of int, optional
+        The number of classes for k-means [1]_. Of several, the best by their scores is mapped.
+    bands : str or sequence, optional
+        Names, numbers or ranges, such as "1-5,7". By default, all but quality flags and bad, empty
+        or constant bands.
+    nodata : float, optional
+        A value that means no data, beside any that the file names.
+    keep_zeros : bool
+        Take an untagged border of zeros as data.
+    mask : path or ndarray, or a list of them, optional
+        Use only the pixels where a raster is not 0, or inside GeoJSON polygons. Of several masks,
+        each must keep a pixel.
+    mask_values : sequence of float, optional
+        The values of a raster mask that count. For several masks, a list of such lists or None.
+    invert_mask : bool
+        Leave those pixels out instead, as for clouds. For several masks, a list.
+    scale : {"standard", "none", "range", "rank", "normal", "log"}, optional
+        How each band is scaled: by default "standard", or "none" for the spectral angle.
+    pca : int, optional
+        Cluster so many principal components instead of the bands.
+    smooth : float, optional
+        The sigma, in pixels, of a bilateral filter [2]_ on the bands, which keeps edges.
+    fit : {"sample", "all"}, optional
+        Which pixels the centres are fitted to; by default a sample from all over the scene.
+    init : str or array of shape (k, bands), optional
+        A start that `kmeans` knows, or centres in the bands' own units, whose order is kept.
+    model : path or SavedModel, optional
+        Use a saved model. It takes the place of `k`, the five options above and `options`.
+    majority : int
+        Give each pixel the commonest class in a square of this odd side.
+    min_size : int
+        Merge regions of fewer pixels into their neighbours.
+    classes : path or mapping, optional
+        A CSV of cluster, name and colour, or names by cluster. Clusters of one name merge.
+    output : path, optional
+        Stream the map to this GeoTIFF instead of holding it. It cannot be an input.
+    window : int, optional
+        The side of the windows that are read. It never changes the map.
+    client : distributed.Client or str, optional
+        A Dask client or a scheduler's address, whose workers read the files.
+    jobs : int, optional
+        The number of threads; by default, one for each core.
+    **options
+        How to cluster, as for `kmeans`: `metric`, `algorithm`, `seed` and the others.
 
-    - input: `bands`, `nodata`, `keep_zeros`, `mask`, `mask_values`, `invert_mask`
-    - method: `scale`, `pca`, `smooth`, `fit` and those of `kmeans`; or a saved `model` instead
-    - map: `majority`, `min_size`, `classes`, `window`
+    Returns
+    -------
+    Classification
+        The map, its class statistics and its model. A DataArray gives a DataArray instead, with
+        the class table among its attributes.
 
+    References
+    ----------
+    .. [1] S. Lloyd, "Least squares quantization in PCM", IEEE Transactions on Information Theory
+       28 (1982).
+    .. [2] C. Tomasi and R. Manduchi, "Bilateral filtering for gray and color images", ICCV (1998).
+
+    Examples
+    --------
     >>> import numpy as np
     >>> classify(np.array([[1, 2, 50], [np.nan, 51, 52]]), 2).labels.tolist()
     [[1, 1, 2], [0, 2, 2]]
     """
-    request, notes = Request.of(k, **options), list[str]()
-    if output is not None:
-        require_tiff(output)
-    with using_jobs(jobs), on_cluster(client, scene), environment():
-        opened = request.open(scene, notes, hold=True)
-        opened.require_other_file(output)
-        mapper, scores = request.mapper([opened], notes)
-        result = mapper.map(opened.with_bands(mapper.model.names), output, notes)
-    return as_labelled(result, scene) if is_labelled(scene) else replace(result, sweep=scores)
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    """The checked options of `classify`."""
-
-    opening: Opening
-    fitting: Method | SavedModel
-    cleaning: Cleaning
-    classes: PathLike | Mapping[int, str] | None
-    window: int | None
-    has_zero_border: bool = False  # known from another tile
-
-    @classmethod
-    def of(
-        cls,
-        k: int | Sequence[int] | None,
-        model: PathLike | SavedModel | None = None,
-        majority: int = 0,
-        min_size: int = 0,
-        classes: PathLike | Mapping[int, str] | None = None,
-        window: int | None = None,
-        **options: Any,
-    ) -> "Request":
-        opening = Opening(
-            **{f.name: options.pop(f.name) for f in fields(Opening) if f.name in options}
+    masks, notes, sweep = mask_rules(mask, mask_values, invert_mask), list[str](), None
+    check_cleaning(majority, min_size)
+    check_window(window)
+    named_files = absolute_paths(model, classes)
+    if model is None:
+        ks, scaling = check_fitting(k, scale, pca, smooth, fit, options)
+    else:
+        model = load_model(
+            model, k=k, scale=scale, pca=pca, smooth=smooth, fit=fit, init=init, **options
         )
-        if model is not None:
-            refuse_fitting(k=k, **options)
-        fitting = Method.of(k, **options) if model is None else SavedModel.load(model, "scene")
-        window = checked_window(window)
-        classes = (
-            classes if classes is None or isinstance(classes, Mapping) else Path(classes).absolute()
+    with using_jobs(jobs), guarding_inputs(*named_files), on_cluster(client, scene), environment():
+        opened = open_scene(
+            scene,
+            notes,
+            bands=bands,
+            nodata=nodata,
+            keep_zeros=keep_zeros,
+            masks=masks,
+            model_bands=model.names if model else (),
         )
-        return cls(opening, fitting, Cleaning(majority, min_size), classes, window)
-
-    def open(self, source: SceneLike, notes: list[str], hold: bool = False) -> Scene:
-        names = self.fitting.names if isinstance(self.fitting, SavedModel) else ()
-        scene = self.opening.unmasked(source, notes, names, hold)
-        if self.has_zero_border:
-            scene = without_zeros(scene, notes)
-        return self.opening.masked(scene)
-
-    def mapper(self, scenes: Sequence[Scene], notes: list[str]) -> tuple[Mapper, Sweep | None]:
-        model, scores = self.fitting, None
-        if isinstance(model, Method):
-            model, scores = train(
-                scenes, model, notes, keep_constant=self.opening.bands is not None
+        check_tiff_output(output)
+        if model is None:
+            sample = sample_scenes([opened], notes, keep_bands=bands is not None)
+            features = fit_features(sample, notes, scale=scaling, pca=pca, smooth=smooth)
+            model, sweep = fit_classes(
+                sample, features, ks, notes, fit=fit, init=init, options=options
             )
-        notes.append(
-            phrase(
-                "Classified {bands}, {scaled}.",
-                bands=describe_names(model.names),
-                scaled=model.scaling.describe(),
-            )
+        classifier = Classifier.of(model, classes, majority)
+        notes.append(classifier.describe())
+        opened = opened.with_bands(model.names)
+        result = map_scene(
+            opened, classifier, notes, min_size=min_size, window=window, output=output
         )
-        colors = model.colors
-        legend = (
-            Legend.plain(colors) if self.classes is None else Legend.merged(self.classes, colors)
-        )
-        return Mapper(model, legend, self.cleaning, self.window), scores
+    if is_labelled(scene):
+        return as_labelled(result.labels, scene, classes=result.classes(), notes=list(result.notes))
+    return replace(result, sweep=sweep, inputs=(*opened.files, *named_files))

@@ -1,31 +1,30 @@
 """Apply a model to a scene, a window at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.models.scaling import Scaling
-from quantize.cluster.selection.sweep import Sweep
 from quantize.errors import OptionError, require_whole
 from quantize.kernels.bands import look_up_classes
+from quantize.raster.classifying.result import Classification
 from quantize.raster.geometry.areas import Areas
-from quantize.raster.geometry.grid import Window
-from quantize.raster.io.gdal import environment
-from quantize.raster.maps.class_map import ClassMap, joined, stored
-from quantize.raster.maps.geotiff import write_planes
+from quantize.raster.geometry.grid import Window, boxes_on
+from quantize.raster.maps.class_map import joined, stored
 from quantize.raster.maps.legend import Legend
-from quantize.raster.maps.statistics import Census, CensusTaker, Count
+from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
 from quantize.raster.pixels.features import Features
-from quantize.raster.pixels.sampling import nothing_left
-from quantize.raster.scenes.bands import is_nameless
-from quantize.raster.scenes.block import Piece
-from quantize.raster.scenes.halos import Tiling
+from quantize.raster.pixels.usable import nothing_left
+from quantize.raster.scenes.bands import describe_names
+from quantize.raster.scenes.chip import Chip
+from quantize.raster.scenes.halos import HaloReader
+from quantize.raster.scenes.mosaic import Mosaic
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import ordered_map
 from quantize.spatial.cleaning import by_majority, without_small_regions
@@ -37,134 +36,187 @@ from quantize.support.phrases import phrase
 FOREIGN_DEVIATIONS = 6
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Classification(ClassMap):
-    """The result of `classify`."""
-
-    model: SavedModel
-    means: Array  # (classes, bands), in the bands' own units
-    spreads: Array  # standard deviations, likewise
-    removed: dict[str, int]  # pixels without data, by band or mask
-    sweep: Sweep | None = None
-
-    @property
-    def bands(self) -> list[str]:
-        return [name.split(" of ")[0] if is_nameless(name) else name for name in self.model.names]
-
-    def classes(self) -> list[dict[str, Any]]:
-        rows = super().classes()
-        for kind, values in (("mean", self.means), ("sd", self.spreads)):
-            for row, figures in zip(rows, values, strict=True):
-                shown = (None if np.isnan(figure) else float(f"{figure:.7g}") for figure in figures)
-                row.update(zip((f"{kind} {band}" for band in self.bands), shown, strict=True))
-        return rows
-
-    def save_repainted(self, path: PathLike) -> None:
-        """Write the scene with each pixel given its class's band means, as float32."""
-        table = np.vstack([np.full(len(self.bands), np.nan), self.means]).T.astype(np.float32)
-        strips = (table.take(strip, axis=1) for strip in self.strips())
-        with environment():
-            write_planes(path, self.grid, strips, self.bands, np.float32, np.nan)
-
-
-@dataclass(frozen=True)
-class Cleaning:
-    majority: int = 0
-    min_size: int = 0
-
-    def __post_init__(self) -> None:
-        require_whole("min_size", self.min_size, 0, MAX_REGION_SIZE)
-        if require_whole("majority", self.majority, 0, MAX_MAJORITY) and self.majority % 2 == 0:
-            raise OptionError(
-                "majority is the side of a square around a pixel, so it is odd, "
-                f"not {self.majority}"
-            )
+def check_cleaning(majority: int, min_size: int) -> None:
+    require_whole("min_size", min_size, 0, MAX_REGION_SIZE)
+    if require_whole("majority", majority, 0, MAX_MAJORITY) and majority % 2 == 0:
+        raise OptionError(
+            f"majority is the side of a square around a pixel, so it is odd, not {majority}"
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Mapper:
-    """A model with what to make of its clusters."""
+class Classifier:
+    """Gives each pixel the class of its nearest centre, and then the commonest class around it."""
 
     model: SavedModel
     legend: Legend
-    cleaning: Cleaning = Cleaning()
-    window: int | None = None
+    majority: int
 
-    def map(
-        self, scene: Scene, output: PathLike | None, notes: list[str], may_be_empty: bool = False
-    ) -> Classification:
-        origins = scene.as_stored(self.model.scaling.offsets)
-        taker = CensusTaker(scene, len(self.legend.names), Areas.of(scene.grid), origins)
-        halo = Features.saved_in(self.model, scene).halo + self.cleaning.majority // 2
-        census = Census(taker)
-        tiling = Tiling(scene, halo, self.window)
-        windows = tiling.windows
-        is_sieved = self.cleaning.min_size > 1
+    @classmethod
+    def of(
+        cls, model: SavedModel, classes: PathLike | Mapping[int, str] | None, majority: int
+    ) -> "Classifier":
+        """`classes` names the clusters, and merges those of one name."""
+        legend = (
+            Legend.plain(model.colors) if classes is None else Legend.merged(classes, model.colors)
+        )
+        return cls(model, legend, majority)
 
-        def parts() -> Iterator[Array]:
-            work = partial(self._label_and_count, tiling, taker)
-            for labels, count in ordered_map(work, windows, portable=True):
-                census.add(count)
-                yield labels
-            if not (may_be_empty or census.pixels[1:].any()):
-                raise nothing_left(scene)
-
-        with closing(scene):
-            strips = joined(windows, parts(), scene.grid.width)
-            strips = without_small_regions(strips, self.cleaning.min_size, taker.classes)
-            store = stored(output, scene.grid, strips, self.legend)
-            if is_sieved:  # Its classes are known only now.
-                census = Census(taker)
-                with closing(Scene.of_classes(store)) as final:
-                    for count in ordered_map(partial(_count_again, taker, final), scene.windows()):
-                        census.add(count)
-        notes = [*notes, *census.describe_removed()]
-        if not taker.areas:
-            notes.append(
-                phrase("The scene does not say how large its pixels are, so there are no hectares.")
-            )
-        means, spreads = census.means_and_spreads()
-        if _is_foreign(self.model.scaling, means[census.pixels[1:] > 0]):
-            notes.append(
-                phrase(
-                    "The values lie far from those that the model was fitted to; "
-                    "are the units the same?"
-                )
-            )
-        return Classification(
-            grid=scene.grid,
-            legend=self.legend,
-            store=store,
-            pixels=census.pixels[1:],
-            hectares=census.class_hectares(),
-            notes=tuple(notes),
-            model=self.model,
-            means=means,
-            spreads=spreads,
-            removed=dict(+census.removed),
-            glimpses=(census.glimpse,),
+    def describe(self) -> str:
+        return phrase(
+            "Classified {bands}, {scaled}.",
+            bands=describe_names(self.model.names),
+            scaled=self.model.scaling.describe(),
         )
 
-    def classes_of(self, features: Features, piece: Piece) -> Array:
-        if not piece.valid.any():
-            return np.zeros(piece.valid.shape, self.legend.of_cluster.dtype)
-        planes = features(piece)
-        clusters = self.model.model.label(
-            np.ascontiguousarray(planes).reshape(len(planes), -1).T, np.float32
-        )
+    def halo(self, scene: Scene) -> int:
+        """How many pixels away a value can change a class."""
+        return Features.saved_in(self.model, scene).halo + self.majority // 2
+
+    def __call__(self, scene: Scene, chip: Chip) -> Array:
         table = self.legend.of_cluster
-        valid = piece.valid.reshape(-1).view(np.uint8)
-        labels = np.empty(len(valid), table.dtype)
-        look_up_classes(table, clusters, valid, labels)
-        return by_majority(labels.reshape(piece.valid.shape), self.cleaning.majority)
+        if not chip.valid.any():
+            return np.zeros(chip.valid.shape, table.dtype)
+        planes = np.ascontiguousarray(Features.saved_in(self.model, scene)(chip))
+        clusters = self.model.model.label(planes.reshape(len(planes), -1).T, np.float32)
+        labels = np.empty(chip.valid.size, table.dtype)
+        look_up_classes(table, clusters, chip.valid.reshape(-1).view(np.uint8), labels)
+        return by_majority(labels.reshape(chip.valid.shape), self.majority)
 
-    def _label_and_count(
-        self, tiling: Tiling, taker: CensusTaker, window: Window
-    ) -> tuple[Array, Count]:
-        features = Features.saved_in(self.model, taker.scene)
-        piece, own = tiling.read(window)
-        labels = self.classes_of(features, piece)[own]
-        return labels, taker.count(window, piece.part(own), labels)
+
+def map_scene(
+    scene: Scene,
+    classifier: Classifier,
+    notes: list[str],
+    *,
+    min_size: int,
+    window: int | None,
+    output: PathLike | None,
+    neighbors: Mosaic | None = None,
+) -> Classification:
+    """Classify, merge small regions, and count.
+
+    A tile comes with its `neighbors`, whose pixels its halo reaches into. Only a tile may be empty.
+    """
+    reader = HaloReader(scene, classifier.halo(scene), window)
+    statistics = _statistics(scene, classifier)
+
+    def labels() -> Iterator[Array]:
+        work = partial(_label_and_count, reader, classifier, neighbors, statistics.counter)
+        yield from counting(work, reader.windows, [statistics])
+        if not (neighbors or statistics.pixels.any()):
+            raise nothing_left(scene)
+
+    with closing(scene):
+        store = _sieved(labels(), reader, classifier.legend, min_size, output)
+        if min_size > 1:  # Its classes are known only now.
+            statistics = ClassStatistics(statistics.counter)
+            with closing(Scene.of_classes(store)) as final:
+                work = partial(_cut_and_count, final, (0, 0), statistics.counter)
+                for _, [counts] in ordered_map(work, scene.windows()):
+                    statistics.add(counts)
+    return _result(store, classifier, statistics, notes)
+
+
+def map_mosaic(
+    mosaic: Mosaic, classifier: Classifier, *, min_size: int, window: int | None, output: Path
+) -> None:
+    """Write the map of adjoining tiles as one, for `cut_map` to take each tile's from."""
+    reader = HaloReader(mosaic, classifier.halo(mosaic), window)
+    labels = ordered_map(partial(_label, reader, classifier), reader.windows, portable=True)
+    _sieved(labels, reader, classifier.legend, min_size, output)
+
+
+def cut_map(
+    scene: Scene, classifier: Classifier, notes: list[str], *, mosaic_map: Path, output: Path
+) -> Classification:
+    """A tile's part of the map of its mosaic."""
+    statistics, windows = _statistics(scene, classifier), scene.windows()
+    with closing(scene), closing(Scene.of_classes(mosaic_map)) as whole:
+        top, left = boxes_on(whole.grid, [scene.grid])[0, 0].tolist()
+        work = partial(_cut_and_count, whole, (top, left), statistics.counter)
+        strips = joined(windows, counting(work, windows, [statistics]), scene.grid.width)
+        store = stored(output, scene.grid, strips, classifier.legend)
+    return _result(store, classifier, statistics, notes)
+
+
+def _statistics(scene: Scene, classifier: Classifier) -> ClassStatistics:
+    origins = scene.as_stored(classifier.model.scaling.offsets)
+    classes = len(classifier.legend.names)
+    return ClassStatistics(WindowCounter(scene, classes, Areas.of(scene.grid), origins))
+
+
+def _sieved(
+    labels: Iterator[Array],
+    reader: HaloReader,
+    legend: Legend,
+    min_size: int,
+    output: PathLike | None,
+) -> Array | Path:
+    """Store the labels of the reader's windows, without regions of fewer than `min_size` pixels."""
+    grid = reader.scene.grid
+    strips = joined(reader.windows, labels, grid.width)
+    return stored(output, grid, without_small_regions(strips, min_size, len(legend.names)), legend)
+
+
+def _label(reader: HaloReader, classifier: Classifier, window: Window) -> Array:
+    chip, own = reader.read(window)
+    return classifier(reader.scene, chip)[own]
+
+
+def _label_and_count(
+    reader: HaloReader,
+    classifier: Classifier,
+    neighbors: Mosaic | None,
+    counter: WindowCounter,
+    window: Window,
+) -> tuple[Array, list[WindowCounts]]:
+    scene, (chip, own) = reader.scene, reader.read(window)
+    if neighbors and neighbors.tiles_in(wider := window.padded(reader.halo)):
+        surrounded = neighbors.around(chip, scene.grid.widened(window, reader.halo), wider)
+        labels = classifier(scene, surrounded)[window.within(wider)] * chip.valid[own]
+    else:
+        labels = classifier(scene, chip)[own]
+    return labels, [counter(window, chip.part(own), labels)]
+
+
+def _cut_and_count(
+    class_map: Scene, offset: tuple[int, int], counter: WindowCounter, window: Window
+) -> tuple[Array, list[WindowCounts]]:
+    chip = counter.scene.read(window)
+    labels = class_map.read(window.moved(*offset)).raw[0] * chip.valid
+    return labels, [counter(window, chip, labels)]
+
+
+def _result(
+    store: Array | Path, classifier: Classifier, statistics: ClassStatistics, notes: list[str]
+) -> Classification:
+    notes = [*notes, *statistics.describe_removed()]
+    if statistics.hectares is None:
+        notes.append(
+            phrase("The scene does not say how large its pixels are, so there are no hectares.")
+        )
+    means, spreads = statistics.means_and_spreads()
+    if _is_foreign(classifier.model.scaling, means[statistics.pixels > 0]):
+        notes.append(
+            phrase(
+                "The values lie far from those that the model was fitted to; "
+                "are the units the same?"
+            )
+        )
+    return Classification(
+        grid=statistics.counter.scene.grid,
+        legend=classifier.legend,
+        store=store,
+        pixels=statistics.pixels,
+        hectares=statistics.hectares,
+        notes=tuple(notes),
+        model=classifier.model,
+        means=means,
+        spreads=spreads,
+        removed=dict(+statistics.removed),
+        quicklooks=(statistics.quicklook,),
+    )
 
 
 def _is_foreign(scaling: Scaling, means: Array) -> bool:
@@ -172,7 +224,3 @@ def _is_foreign(scaling: Scaling, means: Array) -> bool:
     if scaling.kind != "standard" or not len(means):
         return False
     return bool(np.median(np.abs(scaling.apply(means)), axis=1).min() > FOREIGN_DEVIATIONS)
-
-
-def _count_again(taker: CensusTaker, final: Scene, window: Window) -> Count:
-    return taker.count(window, taker.scene.read(window), final.read(window).raw[0])

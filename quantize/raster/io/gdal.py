@@ -5,20 +5,24 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 import rasterio
+from rasterio._err import CPLE_AppDefinedError, CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from quantize.errors import InputError
+from quantize.raster.io.forking import delaying_forks
+from quantize.raster.io.stacks import Layer, layers_of, stacked
 from quantize.running.parallel import threads_allowed
 
 # GDAL's default is a share of all memory, which a scene read once would fill to no purpose.
 CACHE_BYTES = 64 << 20
 OWN_TAG = "QUANTIZE"
-_opening = threading.Lock()
+# rasterio lets some of GDAL's errors through as they are, and has no public name for those.
+GDAL_ERRORS = RasterioError, CPLE_BaseError
+PointError = CPLE_AppDefinedError  # what a point without a place in a CRS raises
+_opening = threading.RLock()
 _first_process = os.getpid()
 
 
@@ -40,7 +44,7 @@ def decoding_in_parallel() -> Any:
 @contextmanager
 def quietly() -> Iterator[None]:
     """Plain pictures are welcome, so rasterio need not warn of them."""
-    with _opening, warnings.catch_warnings():
+    with delaying_forks(), _opening, warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         yield
 
@@ -50,26 +54,44 @@ def reading(path: str) -> Iterator[None]:
     """Name the file in any error of GDAL's."""
     try:
         # By default a cut-off JPEG is only a warning, and a cut-off PNG is filled with noise.
-        with rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True, GDAL_PNG_WHOLE_IMAGE_OPTIM=False):
+        strict = rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True, GDAL_PNG_WHOLE_IMAGE_OPTIM=False)
+        with delaying_forks(), strict:
             yield
-    except RasterioError as error:
+    except GDAL_ERRORS as error:
         cause = str(error.__cause__ or error).removeprefix(f"{path}: ")
         raise InputError(f"cannot read {path}: {cause}") from error
+    except UnicodeError as error:
+        what = "a name or text in it" if is_utf8(path) else "its name"
+        raise InputError(f"cannot read {path}: {what} is not UTF-8, which GDAL needs") from error
 
 
-def open_raster(path: str) -> Any:
-    """A dataset, to be used by one thread at a time."""
+def is_utf8(name: str) -> bool:
+    """Python holds the bytes of other file names as surrogates, which rasterio cannot pass on."""
+    return not any("\ud800" <= character <= "\udfff" for character in name)
+
+
+def open_raster(path: str, stack_pages: bool = True) -> Any:
+    """A dataset, to be used by one thread at a time. A TIFF's pages of one size are its bands."""
     with reading(path), quietly():
         dataset = rasterio.open(path, sharing=False)
-    is_envi = dataset.driver == "ENVI" and dataset.count
-    if is_envi and "file_compression" not in dataset.tags(ns="ENVI"):
-        # GDAL would read the missing part as zeros.
-        values = dataset.count * dataset.width * dataset.height
-        needed = values * np.dtype(dataset.dtypes[0]).itemsize
-        if Path(path).is_file() and Path(path).stat().st_size < needed:
-            dataset.close()
-            raise InputError(f"{path} is cut short: its header calls for {needed:,} bytes")
-    for source in dataset.files[1:] if dataset.driver == "VRT" else ():
-        if Path(source).with_suffix(".hdr").exists() or Path(f"{source}.hdr").exists():
-            open_raster(source).close()
-    return dataset
+        if stack_pages and dataset.driver == "GTiff" and dataset.subdatasets:
+            with dataset:
+                layers = _layers_of_pages(dataset)
+                name = stacked(layers, dataset) if len(layers) > dataset.count else path
+            return rasterio.open(name, sharing=False)
+        return dataset
+
+
+def _layers_of_pages(first: Any) -> list[Layer]:
+    layers = []
+    for name in first.subdatasets:
+        with rasterio.open(name) as page:
+            if page.height < first.height and page.width < first.width:
+                continue  # A thumbnail, or a level of a pyramid.
+            is_there = page.transform.is_identity or page.transform == first.transform
+            if page.shape != first.shape or not is_there:
+                raise InputError(
+                    f"the pages of {first.name} differ in size or place; name one, such as {name}"
+                )
+            layers += layers_of(page)
+    return layers

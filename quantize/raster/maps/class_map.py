@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,22 +11,22 @@ import numpy as np
 from PIL import Image
 
 from quantize._typing import Array
-from quantize.errors import InputError
-from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Grid, Window
 from quantize.raster.io.gdal import environment
-from quantize.raster.maps.geotiff import TILE, write_map
+from quantize.raster.maps.geotiff import TILE, names_file, write_map
 from quantize.raster.maps.legend import Legend
-from quantize.raster.maps.quicklook import Glimpse, thumbnail_step
+from quantize.raster.maps.polygons import require_few_regions, write_polygons
+from quantize.raster.maps.quicklook import Quicklook, thumbnail_step
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import spans
 from quantize.support.csv_text import write_csv
 from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassMap:
-    """Classes count from 1, and 0 is nodata."""
+    """A map in memory or on disk, whose classes count from 1; 0 is nodata."""
 
     grid: Grid
     legend: Legend
@@ -34,7 +34,8 @@ class ClassMap:
     pixels: Array  # of each class
     hectares: Array | None  # None if the grid does not say how large its pixels are
     notes: tuple[str, ...] = ()
-    glimpses: tuple[Glimpse, ...] = ()  # of the scenes that it was made from
+    quicklooks: tuple[Quicklook, ...] = ()  # of the scenes that it was made from
+    inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
 
     @property
     def labels(self) -> Array:
@@ -46,20 +47,25 @@ class ClassMap:
         )
 
     def strips(self) -> Iterator[Array]:
+        """The map from the top down, some whole rows at a time."""
         with environment(), closing(Scene.of_classes(self.store)) as scene:
             for rows in spans(self.grid.height, TILE):
                 yield scene.read(Window(rows, self.grid.whole.columns)).raw[0]
 
     def save(self, path: PathLike) -> None:
         """Write a GeoTIFF."""
-        with environment():
+        with self._saving():
             write_map(path, self.grid, self.strips(), self.legend)
 
     def save_polygons(self, path: PathLike) -> None:
         """Write each connected region as a GeoJSON polygon."""
-        from quantize.raster.maps.polygons import write_polygons
+        require_few_regions(self.strips())
+        with self._saving():
+            write_polygons(path, self.store, self.grid, self.legend.names)
 
-        write_polygons(path, self)
+    def files(self, path: Path) -> list[Path]:
+        """The files that the map consists of, once it is saved to `path`."""
+        return [path, names_file(path)] if self.legend.is_named else [path]
 
     def thumbnail(self) -> Array:
         """The map in its colours, as RGBA of at most 800 pixels a side."""
@@ -87,7 +93,13 @@ class ClassMap:
     def save_table(self, path: PathLike) -> None:
         """Write the class table as CSV."""
         rows = self.classes()
-        write_csv(path, [list(rows[0]), *(list(row.values()) for row in rows)])
+        with self._saving():
+            write_csv(path, [list(rows[0]), *(list(row.values()) for row in rows)])
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        with guarding_inputs(*self.inputs), environment():
+            yield
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self.pixels)} classes, {self.grid}>"
@@ -106,23 +118,6 @@ def stored(
         return np.concatenate(list(strips))
     write_map(output, grid, strips, legend)
     return Path(output).absolute()
-
-
-def counted_map(path: Path, legend: Legend) -> ClassMap:
-    """A map that is already on disk."""
-    with environment(), closing(Scene.of_classes(path)) as scene:
-        areas = Areas.of(scene.grid)
-        size = len(legend.names) + 1
-        pixels = np.zeros(size, np.int64)
-        hectares = np.zeros(size)
-        for window in scene.windows():
-            labels = scene.read(window).raw[0]
-            counts = np.bincount(labels.ravel(), minlength=size)
-            if len(counts) > size:
-                raise InputError(f"{path} has more classes than the model; it is from another run")
-            pixels += counts
-            hectares += areas.by_label(window, labels, counts) if areas else 0
-    return ClassMap(scene.grid, legend, path, pixels[1:], hectares[1:] if areas else None)
 
 
 def joined(windows: Iterable[Window], parts: Iterable[Array], width: int) -> Iterator[Array]:

@@ -1,6 +1,7 @@
 """Write a tiled, compressed GeoTIFF with overviews from strips of rows, atomically."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,19 +15,35 @@ from rasterio.errors import RasterioError
 from quantize._typing import Array
 from quantize.errors import OptionError, OutputError
 from quantize.raster.geometry.grid import Grid
-from quantize.raster.io.gdal import OWN_TAG, gdal_threads, quietly
+from quantize.raster.io.forking import delaying_forks
+from quantize.raster.io.gdal import GDAL_ERRORS, OWN_TAG, gdal_threads, is_utf8, quietly
 from quantize.raster.maps.legend import Legend
-from quantize.support.files import PathLike, replacing, write_bytes
+from quantize.support.files import PathLike, real, replacing, write_bytes
+from quantize.support.inputs import require_not_input
 
 NAMES_TAG = "CLASS_NAMES"
 TILE = 256
+# GDAL reads these with a file, so those of a file that is replaced are deleted.
+SIDECARS = (".aux.xml", ".ovr", ".msk")
 # Higher levels take several times as long to save a few per cent.
 DEFLATE_LEVEL = 1
 
 
-def require_tiff(path: PathLike) -> None:
+def check_tiff_output(path: PathLike | None) -> None:
+    """Raise if a GeoTIFF cannot go there, or if it or a sidecar would replace an input."""
+    if path is None:
+        return
     if Path(path).suffix.lower() not in (".tif", ".tiff"):
         raise OptionError(f"{Path(path).name} is written as GeoTIFF, so it must end in .tif")
+    if not is_utf8(f"{Path(path).absolute()}{real(path)}"):
+        raise OutputError(f"cannot write {path}: its path is not UTF-8, which GDAL needs")
+    for ending in ("", *SIDECARS):
+        require_not_input(f"{os.fspath(path)}{ending}")
+
+
+def names_file(path: PathLike) -> Path:
+    """GeoTIFF has no place for the names of classes, so GDAL and QGIS look in this file."""
+    return Path(f"{os.fspath(path)}.aux.xml")
 
 
 def name_tags(legend: Legend) -> dict[str, str]:
@@ -40,7 +57,7 @@ def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legen
     planes = (strip[None] for strip in strips)
     write_planes(path, grid, planes, ["class"], legend.of_cluster.dtype, 0, colors, tags)
     if legend.is_named:
-        write_bytes(f"{path}.aux.xml", _category_names(legend))
+        write_bytes(names_file(path), _category_names(legend))
 
 
 def write_planes(
@@ -54,7 +71,7 @@ def write_planes(
     tags: dict[str, str] | None = None,
 ) -> None:
     """Strips are (bands, rows, width), from the top down."""
-    require_tiff(path)
+    check_tiff_output(path)
     names = tuple(names)
     layout = {
         "tiled": True,
@@ -72,6 +89,7 @@ def write_planes(
     }
     photometric = "palette" if colors else "minisblack"
     with replacing(path) as scratch:
+        scratch.touch()  # The system's reason for a failure is plainer than GDAL's.
         try:
             with quietly():
                 dataset = rasterio.open(
@@ -85,24 +103,35 @@ def write_planes(
                     **packing,
                     **_placing(grid),
                 )
-            with dataset:
-                dataset.descriptions = names
-                dataset.update_tags(**{OWN_TAG: "1", **(tags or {})})
-                if colors:
-                    dataset.write_colormap(1, colors)
-                top = 0
-                for strip in _in_whole_tiles(strips):
-                    dataset.write(strip, window=((top, top + strip.shape[1]), (0, grid.width)))
-                    top += strip.shape[1]
-                levels = max(1, ((max(grid.height, grid.width) - 1) // TILE).bit_length())
-                # Viewers do without the largest overview of a large map, which costs the most.
-                factors = [2 << level for level in range(levels > 3, levels)]
-                dataset.build_overviews(factors, Resampling.nearest)
+            try:
+                with delaying_forks():
+                    dataset.descriptions = names
+                    dataset.update_tags(**{OWN_TAG: "1", **(tags or {})})
+                    if colors:
+                        dataset.write_colormap(1, colors)
+                _write_strips(dataset, strips)
+            finally:
+                with delaying_forks():
+                    dataset.close()
             _check_complete(scratch)
-        except RasterioError as error:
-            raise OutputError(f"cannot write {path}: {error.__cause__ or error}") from error
-    for ending in (".aux.xml", ".ovr"):  # They describe the file that has been replaced.
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+        except GDAL_ERRORS as error:
+            cause = f"{error.__cause__ or error}".replace(scratch.name, Path(path).name)
+            raise OutputError(f"cannot write {path}; the disk may be full ({cause})") from error
+    for ending in SIDECARS:
+        Path(f"{os.fspath(path)}{ending}").unlink(missing_ok=True)
+
+
+def _write_strips(dataset: Any, strips: Iterable[Array]) -> None:
+    top = 0
+    for strip in _in_whole_tiles(strips):
+        with delaying_forks():
+            dataset.write(strip, window=((top, top + strip.shape[1]), (0, dataset.width)))
+        top += strip.shape[1]
+    levels = max(1, ((max(dataset.shape) - 1) // TILE).bit_length())
+    # Viewers do without the largest overview of a large map, which costs the most.
+    factors = [2 << level for level in range(levels > 3, levels)]
+    with delaying_forks():
+        dataset.build_overviews(factors, Resampling.nearest)
 
 
 def _placing(grid: Grid) -> dict[str, Any]:
@@ -131,9 +160,7 @@ def _in_whole_tiles(strips: Iterable[Array]) -> Iterator[Array]:
 
 def _check_complete(path: Path) -> None:
     """GDAL only logs a write that fails while it closes a file."""
-    with quietly():
-        dataset = rasterio.open(path)
-    with dataset:
+    with quietly(), rasterio.open(path) as dataset:
         size = path.stat().st_size
         levels = dataset.overviews(1)
         for level, factor in [(None, 1), *enumerate(levels)]:
@@ -143,11 +170,10 @@ def _check_complete(path: Path) -> None:
                 for part in ("OFFSET", "SIZE")
             ]
             if not all(place) or sum(map(int, place)) > size or not levels:
-                raise RasterioError("the file came out incomplete; the disk may be full")
+                raise RasterioError("it came out incomplete")
 
 
 def _category_names(legend: Legend) -> bytes:
-    """GeoTIFF has no place for them, so GDAL and QGIS look in a file beside it."""
     root = ElementTree.Element("PAMDataset")
     band = ElementTree.SubElement(root, "PAMRasterBand", band="1")
     add_category_names(band, legend)

@@ -15,6 +15,7 @@ from PIL import ImageColor
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.support.files import PathLike
+from quantize.support.inputs import protect
 from quantize.support.limits import MAX_PALETTE_FILE_BYTES
 from quantize.support.text import decode_text
 
@@ -93,6 +94,7 @@ class Legend:
 
 def _read(path: Path) -> list[tuple[int, str, str]]:
     """Rows of cluster, name and colour. Those before the first number are a title or header."""
+    protect(path)
     try:
         if path.stat().st_size > MAX_PALETTE_FILE_BYTES:
             raise InputError("it is too large to be a list of classes")

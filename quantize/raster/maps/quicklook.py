@@ -7,14 +7,16 @@ import numpy as np
 from quantize._typing import Array
 from quantize.raster.geometry.grid import Grid, Window
 from quantize.raster.pixels.sampling import thinned
-from quantize.raster.scenes.block import Piece
+from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 
 THUMBNAIL_SIDE = 800
 STRETCH_PERCENTILES, STRETCH_PIXELS = (2, 98), 50_000
 
 
-class Glimpse:
+class Quicklook:
+    """The scene in three of its bands, at most `THUMBNAIL_SIDE` pixels a side."""
+
     def __init__(self, scene: Scene) -> None:
         self._step = thumbnail_step(scene.grid)
         self._is_plain = not scene.grid.is_georeferenced and scene.bands[0].dtype == np.uint8
@@ -22,7 +24,7 @@ class Glimpse:
         self._parts: list[tuple[Window, Array]] = []
 
     def add(self, window: Window, planes: Array) -> None:
-        """`planes` come from `glimpse_of`."""
+        """`planes` come from `quicklook_part`."""
         if planes.size:
             self._parts.append((self._shrunk(window), planes))
 
@@ -49,12 +51,12 @@ class Glimpse:
         return Window(*(slice(*side) for side in ends))
 
 
-def glimpse_of(scene: Scene, window: Window, piece: Piece) -> Array:
+def quicklook_part(scene: Scene, window: Window, chip: Chip) -> Array:
     """A window's part of the picture, in the shown bands; NaN for nodata."""
     step = thumbnail_step(scene.grid)
     shown = tuple(slice(-side.start % step, None, step) for side in window)
-    planes = piece.raw[:, *shown][shown_bands(scene)].astype(np.float32)
-    planes[:, ~piece.valid[shown]] = np.nan
+    planes = chip.raw[:, *shown][shown_bands(scene)].astype(np.float32)
+    planes[:, ~chip.valid[shown]] = np.nan
     return planes
 
 

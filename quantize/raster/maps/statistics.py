@@ -1,7 +1,8 @@
-"""Add up what each class covers, a window at a time."""
+"""The area of each class, and the mean and spread of its bands, added up a window at a time."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,77 +10,83 @@ from quantize._typing import Array
 from quantize.kernels.bands import add_up_bands
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
-from quantize.raster.maps.quicklook import Glimpse, glimpse_of
-from quantize.raster.scenes.block import Piece
+from quantize.raster.maps.quicklook import Quicklook, quicklook_part
+from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
+from quantize.running.parallel import ordered_map
 from quantize.support.phrases import phrase
 
 
 @dataclass(frozen=True, eq=False)
-class Count:
-    """One window's share. Row 0 of each array is nodata."""
+class WindowCounts:
+    """One window's share of the statistics. Row 0 of each array is nodata."""
 
     window: Window
     pixels: Array
     hectares: Array
     moments: Array  # (classes + 1, bands, 2): sums and squares, around the origins
     removed: Counter[str]
-    glimpse: Array
+    quicklook: Array
 
 
 @dataclass(frozen=True, eq=False)
-class CensusTaker:
-    """Counts windows. It holds nothing that changes, so any thread or worker can use it."""
+class WindowCounter:
+    """Counts windows. It holds no totals, so any thread or worker can use it."""
 
     scene: Scene
     classes: int
     areas: Areas | None
     origins: Array | None = None  # near each band's stored values; None skips their moments
 
-    def count(self, window: Window, piece: Piece, labels: Array) -> Count:
+    def __call__(self, window: Window, chip: Chip, labels: Array) -> WindowCounts:
         flat = np.ascontiguousarray(labels).reshape(-1)
-        pixels = np.zeros(self.classes + 1, np.int64)
-        moments = np.zeros((self.classes + 1, 0 if self.origins is None else len(piece.raw), 2))
         origins = np.empty(0) if self.origins is None else self.origins
+        pixels = np.zeros(self.classes + 1, np.int64)
+        moments = np.zeros((self.classes + 1, len(origins), 2))
         add_up_bands(
-            piece.raw.reshape(len(piece.raw), -1)[: len(origins)], flat, origins, pixels, moments
+            chip.raw.reshape(len(chip.raw), -1)[: len(origins)], flat, origins, pixels, moments
         )
         hectares = self.areas.by_label(window, flat, pixels) if self.areas else pixels * 0.0
-        glimpse = glimpse_of(self.scene, window, piece)
-        return Count(window, pixels, hectares, moments, piece.removed(), glimpse)
+        quicklook = quicklook_part(self.scene, window, chip)
+        return WindowCounts(window, pixels, hectares, moments, chip.removed(), quicklook)
 
 
-@dataclass(eq=False)
-class Census:
-    """The running totals."""
+class ClassStatistics:
+    """The running totals of what a counter finds."""
 
-    taker: CensusTaker
-    pixels: Array = field(default_factory=lambda: np.zeros(1, np.int64))
-    hectares: Array = field(default_factory=lambda: np.zeros(1))
-    moments: Array = field(default_factory=lambda: np.zeros(1))
-    removed: Counter[str] = field(default_factory=Counter)
+    def __init__(self, counter: WindowCounter) -> None:
+        self.counter = counter
+        self.removed = Counter[str]()
+        self.quicklook = Quicklook(counter.scene)
+        self._pixels: Array = np.zeros(1, np.int64)
+        self._hectares: Array = np.zeros(1)
+        self._moments: Array = np.zeros(1)
 
-    def __post_init__(self) -> None:
-        self.glimpse = Glimpse(self.taker.scene)
+    def add(self, counts: WindowCounts) -> None:
+        self._pixels = self._pixels + counts.pixels
+        self._hectares = self._hectares + counts.hectares
+        self._moments = self._moments + counts.moments
+        self.removed.update(counts.removed)
+        self.quicklook.add(counts.window, counts.quicklook)
 
-    def add(self, count: Count) -> None:
-        self.pixels, self.hectares = self.pixels + count.pixels, self.hectares + count.hectares
-        self.moments = self.moments + count.moments
-        self.removed.update(count.removed)
-        self.glimpse.add(count.window, count.glimpse)
+    @property
+    def pixels(self) -> Array:
+        return self._pixels[1:]
 
-    def class_hectares(self) -> Array | None:
-        return self.hectares[1:] if self.taker.areas else None
+    @property
+    def hectares(self) -> Array | None:
+        return self._hectares[1:] if self.counter.areas else None
 
     def means_and_spreads(self) -> tuple[Array, Array]:
         """In the bands' own units; NaN for a class without pixels."""
+        scene = self.counter.scene
         with np.errstate(invalid="ignore"):
-            means, squares = np.moveaxis(self.moments[1:] / self.pixels[1:, None, None], 2, 0)
-        spreads = np.sqrt(np.maximum(squares - means**2, 0)) * np.abs(self.taker.scene.scales)
-        return self.taker.scene.measurements(means + self.taker.origins), spreads
+            means, squares = np.moveaxis(self._moments[1:] / self.pixels[:, None, None], 2, 0)
+        spreads = np.sqrt(np.maximum(squares - means**2, 0)) * np.abs(scene.scales)
+        return scene.measurements(means + self.counter.origins), spreads
 
     def describe_removed(self) -> list[str]:
-        if not (causes := {name: count for name, count in self.removed.items() if count}):
+        if not (causes := +self.removed):
             return []
         listed: str = "; ".join(f"{name}: {count:,}" for name, count in causes.items())
         if len(causes) > 2 and len(set(causes.values())) == 1:
@@ -88,7 +95,19 @@ class Census:
         return [
             phrase(
                 "{count:,} pixels are nodata. Removed by {causes}.",
-                count=self.pixels[0],
+                count=self._pixels[0],
                 causes=listed,
             )
         ]
+
+
+def counting(
+    label: Callable[[Window], tuple[Array, Sequence[WindowCounts]]],
+    windows: Sequence[Window],
+    statistics: Sequence[ClassStatistics],
+) -> Iterator[Array]:
+    """The labels of each window, whose counts are added to the statistics on the way."""
+    for labels, counts in ordered_map(label, windows, portable=True):
+        for totals, share in zip(statistics, counts, strict=True):
+            totals.add(share)
+        yield labels

@@ -1,21 +1,32 @@
 """From stored values to the points that are clustered."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.axes import principal_axes
+from quantize.cluster.models.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.models.scaling import Scaling, logarithm
+from quantize.errors import OptionError
 from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
-from quantize.raster.scenes.block import Piece
+from quantize.raster.pixels.sampling import FIXED_SIDE, Sample
+from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
-from quantize.spatial.smoothing import reach_of, smoothed
+from quantize.spatial.smoothing import edge_between, reach_of, smoothed
+from quantize.support.choices import ScaleName
+from quantize.support.phrases import phrase
+
+# Before smoothing, values beyond this many deviations are drawn in, so that one bright roof does
+# not outweigh the field around it. Tuned on the labelled scenes of docs/benchmarks.md.
+KNEE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Scale and offset, then scaling, any projection and any smoothing."""
+    """A scene's scale and offset, then scaling, any projection and any smoothing."""
 
     scene: Scene
     scaling: Scaling
@@ -29,42 +40,100 @@ class Features:
         return cls(scene, model.scaling, model.projection, **model.smoothing)
 
     @property
+    def smoothing(self) -> dict[str, float]:
+        """As a saved model holds it."""
+        return {name: getattr(self, name) for name in SMOOTHING_KEYS} if self.sigma else {}
+
+    @property
     def halo(self) -> int:
         return reach_of(self.sigma, self.edge)
 
-    def __call__(self, piece: Piece) -> Array:
+    def __call__(self, chip: Chip) -> Array:
         """float32 (features, rows, columns), finite even where there is no data."""
-        raw = piece.raw.reshape(len(piece.raw), -1)
-        valid = piece.valid.reshape(-1)
-        if not self.scaling.curves:
-            planes = np.empty(raw.shape, np.float32)
-            zeros = self.scene.as_stored(self.scaling.offsets)
-            gains = self.scene.scales / self.scaling.spreads
-            rescale_planes(raw, valid.view(np.uint8), zeros, gains, planes)
-            if self.scaling.kind == "log":
-                planes[:, ~valid] = 1
-                planes = logarithm(planes)
-        else:
-            planes = np.zeros(raw.shape, np.float32)
-            planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T
+        planes = self._scaled(chip.raw.reshape(len(chip.raw), -1), chip.valid.reshape(-1))
         if self.knee:
             draw_in_tails(planes.reshape(-1), float(self.knee))
-        planes = self.projected(planes).reshape(-1, *piece.valid.shape)
-        return smoothed(planes, piece.valid, self.sigma, self.edge)
+        planes = self._projected(planes).reshape(-1, *chip.valid.shape)
+        return smoothed(planes, chip.valid, self.sigma, self.edge)
 
-    def projected(self, planes: Array) -> Array:
-        return planes if self.projection is None else mixed(planes, self.projection)
+    def of(self, sample: Sample) -> Array:
+        """A row for each pixel of a sample."""
+        if self.sigma:
+            return self._read(sample, Features.__call__, self.halo)
+        # No neighbours are needed, so the values at hand spare a second reading.
+        return self._projected(sample.scaled(self.scaling).T.astype(np.float32, order="C")).T
 
-    def with_neighbors(self, piece: Piece) -> Array:
+    def of_every_pixel(self, sample: Sample) -> Array:
+        """A row for each pixel of the scenes that a sample is from."""
+        every = [replace(s, windows=s.scene.windows(FIXED_SIDE), stride=1) for s in sample.samplers]
+        return self._read(replace(sample, samplers=every), Features.__call__, self.halo)
+
+    def with_smoothing(self, sample: Sample, sigma: float) -> "Features":
+        """With the difference that marks an edge taken from the sample's pixels and neighbours."""
+        drawn_in = replace(self, knee=KNEE if self.scaling.kind == "standard" else 0)
+        pixels, neighbors = np.hsplit(drawn_in._read(sample, Features._with_neighbors, 1), 2)
+        return replace(drawn_in, sigma=sigma, edge=edge_between(pixels, neighbors))
+
+    def _scaled(self, raw: Array, valid: Array) -> Array:
+        if self.scaling.curves:
+            planes = np.zeros(raw.shape, np.float32)
+            planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T
+            return planes
+        planes = np.empty(raw.shape, np.float32)
+        zeros = self.scene.as_stored(self.scaling.offsets)
+        gains = self.scene.scales / self.scaling.spreads
+        rescale_planes(raw, valid.view(np.uint8), zeros, gains, planes)
+        if self.scaling.kind != "log":
+            return planes
+        planes[:, ~valid] = 1
+        return logarithm(planes)
+
+    def _projected(self, planes: Array) -> Array:
+        if self.projection is None:
+            return planes
+        out = np.zeros((self.projection.shape[1], planes.shape[1]), np.float32)
+        mix_planes(planes, self.projection.astype(np.float32, order="C"), out)
+        return out
+
+    def _with_neighbors(self, chip: Chip) -> Array:
         """The features, followed by those of the pixel to the left, or its own if that has none."""
-        planes = self(piece)
+        planes = self(chip)
         beside = planes.copy()
-        np.copyto(beside[..., 1:], planes[..., :-1], where=piece.valid[:, :-1])
+        np.copyto(beside[..., 1:], planes[..., :-1], where=chip.valid[:, :-1])
         return np.concatenate([planes, beside])
 
+    def _read(
+        self, sample: Sample, planes: Callable[["Features", Chip], Array], halo: int
+    ) -> Array:
+        return sample.rows(partial(_in_units_of, self, planes), halo)
 
-def mixed(planes: Array, matrix: Array) -> Array:
-    """`matrix.T @ planes` for flat float32 planes."""
-    out = np.zeros((matrix.shape[1], planes.shape[1]), np.float32)
-    mix_planes(planes, matrix.astype(np.float32, order="C"), out)
-    return out
+
+def fit_features(
+    sample: Sample, notes: list[str], *, scale: ScaleName, pca: int | None, smooth: float | None
+) -> Features:
+    """Learn the scaling, the principal components and the smoothing from a sample."""
+    scaling = Scaling.fitted(scale, sample.values, sample.scene.names)
+    projection = None if pca is None else _principal_components(sample.scaled(scaling), pca, notes)
+    features = Features(sample.scene, scaling, projection)
+    return features.with_smoothing(sample, float(smooth)) if smooth else features
+
+
+def _in_units_of(
+    features: Features, planes: Callable[[Features, Chip], Array], scene: Scene, chip: Chip
+) -> Array:
+    """Each tile has a scale and an offset of its own."""
+    return planes(replace(features, scene=scene), chip)
+
+
+def _principal_components(scaled: Array, count: int, notes: list[str]) -> Array:
+    if count > scaled.shape[1]:
+        raise OptionError(f"{scaled.shape[1]} bands have no {count} principal components")
+    spreads, axes = principal_axes(np.atleast_2d(np.cov(scaled.T, ddof=0)))
+    notes.append(
+        phrase(
+            "{count} principal components hold {share:.1%} of the variance.",
+            count=min(count, len(spreads)),
+            share=np.square(spreads[:count]).sum() / np.square(spreads).sum(),
+        )
+    )
+    return np.ascontiguousarray(axes[:, :count])

@@ -1,29 +1,31 @@
 """Draw pixels from all over a scene, without reading all of a large one."""
 
 import math
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from quantize._typing import Array
+from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Window
-from quantize.raster.scenes.block import Piece
+from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import ordered_map
 
+# A class that covers 0.1% of a scene has 100 pixels in the sample. Many bands make it smaller, to
+# bound its memory.
 SAMPLE_PIXELS, SAMPLE_VALUES = 100_000, 5_000_000
 # A scene with fewer values is read whole; of a larger one, this many or this share.
 WHOLE_VALUES, READ_SHARE = 24_000_000, 1 / 14
 FIXED_SIDE = 512
 GOLDEN = (math.sqrt(5) - 1) / 2
 
-# Turns a piece into planes of the same size, along any leading axes.
-Planes = Callable[[Piece], Array]
+# Turns a chip into planes of the same size, along any leading axes.
+Planes = Callable[[Chip], Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +61,46 @@ class Sampler:
         return np.concatenate(parts) if parts else np.empty((0, len(self.scene.bands)))
 
 
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Pixels from one scene, or from many tiles in proportion to their sizes."""
+
+    samplers: list[Sampler]  # of the scenes that have data
+    values: Array  # a row for each pixel, in the bands' own units
+    _scaled: dict[int, tuple[Scaling, Array]] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, scenes: Sequence[Scene]) -> "Sample":
+        pixels = np.array([scene.grid.height * scene.grid.width for scene in scenes])
+        shares = zip(scenes, pixels / pixels.sum(), strict=True)
+        drawn = list(ordered_map(_sample, shares, portable=len(scenes) > 1))
+        values = np.concatenate([sampler.scene.measurements(rows) for sampler, rows in drawn])
+        return cls([sampler for sampler, rows in drawn if len(rows)], values)
+
+    @property
+    def scene(self) -> Scene:
+        """The first scene, whose bands are those of all."""
+        return self.samplers[0].scene
+
+    def scaled(self, scaling: Scaling) -> Array:
+        """The values under a scaling, which is applied only once."""
+        if id(scaling) not in self._scaled:
+            self._scaled[id(scaling)] = scaling, scaling.apply(self.values)
+        return self._scaled[id(scaling)][1]
+
+    def rows(self, planes: Callable[[Scene, Chip], Array], halo: int) -> Array:
+        """Read the same pixels again, from planes that see `halo` more pixels on every side."""
+        work, is_many = partial(_rows, planes, halo), len(self.samplers) > 1
+        return np.concatenate(list(ordered_map(work, self.samplers, portable=is_many)))
+
+
 def pick(scene: Scene, planes: Planes, halo: int, stride: float, window: Window) -> Array:
     """One valid pixel of each `stride` in a window."""
     wider = scene.grid.widened(window, halo)
-    piece, own = scene.read(wider), window.within(wider)
-    valid = piece.valid[own]
+    chip, own = scene.read(wider), window.within(wider)
+    valid = chip.valid[own]
     is_full = valid.all()
-    values = planes(piece)[..., *own]
+    values = planes(chip)[..., *own]
     if is_full and stride == 1:
         return values.reshape(-1, valid.size).T
     places = _one_of_each(stride, int(np.count_nonzero(valid)), window)
@@ -81,19 +116,25 @@ def _one_of_each(stride: float, total: int, window: Window) -> Array:
     return ((np.arange(count) + rng.random(count)) * (total / max(count, 1))).astype(int)
 
 
-def stored_planes(piece: Piece) -> Array:
-    return piece.raw
+def stored_planes(chip: Chip) -> Array:
+    return chip.raw
 
 
-def nothing_left(scene: Scene) -> InputError:
-    """The error for a scene without a valid pixel. It names what alone removes them all."""
-    with closing(scene):
-        removed = sum((scene.read(window).removed() for window in scene.windows()), Counter[str]())
-    pixels = scene.grid.height * scene.grid.width
-    causes = [name for name, count in removed.items() if count == pixels]
-    if causes and not set(causes) >= set(scene.names):
-        return InputError(f"no pixel holds data: all are removed by {', '.join(causes)}")
-    return InputError("no pixel holds data in every band; check the nodata values and any mask")
+def _sample(scene_and_share: tuple[Scene, float]) -> tuple[Sampler, Array]:
+    scene, share = scene_and_share
+    try:
+        with closing(scene):
+            return Sampler.of(scene, share)
+    except InputError:
+        if share == 1:
+            raise
+        # One damaged tile among many is reported when it is mapped.
+        return Sampler(scene, [], 1), np.empty((0, len(scene.bands)))
+
+
+def _rows(planes: Callable[[Scene, Chip], Array], halo: int, sampler: Sampler) -> Array:
+    with closing(sampler.scene) as scene:
+        return sampler.rows(partial(planes, scene), halo)
 
 
 def _valid_count(scene: Scene, window: Window) -> int:

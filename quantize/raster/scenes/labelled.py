@@ -1,14 +1,15 @@
 """xarray's DataArray as a scene, and a class map as one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
+from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid
-from quantize.raster.maps.class_map import ClassMap
 from quantize.raster.scenes.bands import Band, Source
 from quantize.raster.scenes.products import band_name, is_quality_flag
 
@@ -29,6 +30,8 @@ def labelled_bands(array: Any) -> list[Band]:
         -1, array.sizes[down], array.sizes[across]
     )
     source = Source(data, _grid(array, down, across), getattr(data, "chunksize", (0, 256, 256))[1:])
+    if isinstance(file := array.encoding.get("source"), str):
+        source = replace(source, files=(file,))
     notes = array.attrs
     labels = next((array[name].values for name in others if array.sizes[name] > 1), [None])
     names = [
@@ -46,14 +49,13 @@ def labelled_bands(array: Any) -> list[Band]:
     ]
 
 
-def as_labelled(class_map: ClassMap, like: Any) -> Any:
-    """The map with the coordinates of the scene, and its class table among its attributes."""
+def as_labelled(labels: Array, like: Any, **attributes: Any) -> Any:
+    """A map with the coordinates of its scene."""
     plane = _plane(like)
     coords = {
         name: values for name, values in like.coords.items() if set(values.dims) <= set(plane)
     }
-    notes = {"nodata": 0, "classes": class_map.classes(), "notes": list(class_map.notes)}
-    return type(like)(class_map.labels, coords, plane, name="class", attrs=notes)
+    return type(like)(labels, coords, plane, name="class", attrs={"nodata": 0, **attributes})
 
 
 def _plane(array: Any) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.raster.io.gdal import open_raster
+from quantize.raster.io.gdal import open_raster, reading
 from quantize.support.files import real
 
 SUFFIXES = {
@@ -25,6 +25,7 @@ SUFFIXES = {
 }
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp"}
 SIDECARS = re.compile(r"\.(hdr|xml|ovr|txt|json|prj|tfw|wld|msk)$", re.IGNORECASE)
+METADATA = re.compile(r"_(MTL|ANG)\.(txt|xml|json)$|^MTD_.*\.xml$")
 BAND_FILE = re.compile(
     r"(?P<product>.*?)(?:^|[_.\- ])(?:SR_|ST_)?(?:B|band_?)0*"
     r"(?P<band>\d{1,3}A?(?:_VCID_\d)?)(?:_(?P<size>\d+)m)?$",
@@ -84,6 +85,12 @@ def band_files(folder: Path) -> tuple[list[Path], list[Path]]:
     return used, [path for path in found if path not in finest]
 
 
+def companions(folder: Path, left_out: list[Path]) -> list[Path]:
+    """The flags and metadata in a product's folder. A picture there may be an earlier preview."""
+    metadata = (path for path in folder.iterdir() if METADATA.search(path.name))
+    return [*metadata, *(path for path in left_out if not path.name.endswith("-preview.png"))]
+
+
 def _rasters(folder: Path) -> list[Path]:
     paths = [Path(root, name) for root, _, names in os.walk(folder) for name in names]
     headers = {path.with_suffix("") for path in paths if path.suffix.lower() == ".hdr"}
@@ -127,7 +134,7 @@ def _are_bands(files: list[Path]) -> bool:
     product = next(iter(named.values()))["product"]
     bounds = []
     for file in (file for file, match in named.items() if match["product"] == product):
-        with open_raster(str(file)) as dataset:
+        with reading(str(file)), open_raster(str(file)) as dataset:
             if dataset.count > 1:
                 return False
             if not dataset.transform.is_identity:

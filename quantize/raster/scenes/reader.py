@@ -4,13 +4,16 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from rasterio.enums import Resampling
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, Resampling
 from rasterio.vrt import WarpedVRT
 
 from quantize._typing import Array
 from quantize.errors import InputError
-from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.geometry.grid import TURN, Grid, Window
+from quantize.raster.io.forking import delaying_forks
 from quantize.raster.io.gdal import open_raster, quietly, reading
+from quantize.raster.io.stacks import layers_of, stacked
 from quantize.raster.scenes.bands import Band
 
 # Fill values near the limit of float32 often differ from their tag in the last digit.
@@ -33,20 +36,25 @@ class Reader:
         self._bands, self._source = bands, bands[0].source
         self._offset = direct_offset(self._source.grid, grid)
         self._opened: list[Any] = []
-        if isinstance(self._source.data, str):
+        if self._source.is_file:
             self._opened.append(open_raster(self._source.data))
+        self._views = self._opened[:]
         if self._offset is None:
-            self._opened.append(self._warped(grid, are_classes or self._source.colors is not None))
+            are_classes = are_classes or self._source.colors is not None
+            self._views = [
+                self._warped(each, are_classes) for each in grid.turns_onto(self._source.grid)
+            ]
+            self._opened += self._views
 
     def read(self, window: Window, out: Array) -> list[Array | None]:
         """Fill `out`, and return for each band where it holds data, or None for everywhere."""
-        shared = self._read_file(window, out) if self._opened else self._read_array(window, out)
+        shared = self._read_views(window, out) if self._views else self._read_array(window, out)
         masks = []
         for band, values in zip(self._bands, out, strict=True):
             tests = [] if shared is None else [shared]
             if band.dtype.kind == "f" or self._offset is None:
                 tests.append(np.abs(values) < LARGEST_MEASUREMENT)
-            # For a palette picture, the user's value names an entry and not a shade.
+            # For a palette picture, nodata names an entry and not a shade.
             for nodata in {band.nodata, band.also_nodata} if self._source.colors is None else ():
                 if nodata is not None and not np.isnan(nodata):
                     tests.append(values != _as_stored(nodata, band.dtype))
@@ -54,8 +62,9 @@ class Reader:
         return masks
 
     def close(self) -> None:
-        while self._opened:
-            self._opened.pop().close()
+        with delaying_forks():
+            while self._opened:
+                self._opened.pop().close()
 
     def _read_array(self, window: Window, out: Array) -> Array | None:
         rows, columns = (slice(*side) for side in window.ranges(*self._offset or ()))
@@ -63,30 +72,38 @@ class Reader:
         out[:] = np.asarray(part)
         return np.asarray(~np.ma.getmaskarray(part).any(axis=0)) if self._source.has_mask else None
 
-    def _read_file(self, window: Window, out: Array) -> Array | None:
+    def _read_views(self, window: Window, out: Array) -> Array | None:
+        """A source under other longitudes is seen in several parts, each with NaN around it."""
+        shared = self._read_file(self._views[0], window, out)
+        for view in self._views[1:]:
+            part = np.empty_like(out)
+            valid = self._read_file(view, window, part)
+            np.copyto(out, part, where=~np.isnan(part) & (True if valid is None else valid))
+            shared = None if shared is None or valid is None else shared | valid
+        return shared
+
+    def _read_file(self, dataset: Any, window: Window, out: Array) -> Array | None:
         source = self._source
-        dataset = self._opened[-1]
         ranges = window.ranges(*self._offset or ())
         indexes = [band.index for band in self._bands]
+        tests = []
         with reading(source.data):
             if source.colors is not None:
                 entries = dataset.read(1, window=ranges)
                 shown = source.colors.take(np.nan_to_num(entries).astype(int), axis=0, mode="clip")
                 out[:] = shown.transpose(2, 0, 1)[np.subtract(indexes, 1)]
-                return (
-                    (shown[..., 3] > 0)
-                    & ~np.isnan(entries)
-                    & (entries != self._bands[0].also_nodata)
-                )
-            if len({band.dtype for band in self._bands}) == 1:
+                unused = {self._bands[0].nodata, self._bands[0].also_nodata} - {None}
+                tests += [shown[..., 3] > 0, ~np.isnan(entries), *(entries != n for n in unused)]
+            elif len({band.dtype for band in self._bands}) == 1:
                 dataset.read(indexes, out, ranges)
             else:
                 for index, plane in zip(indexes, out, strict=True):
                     dataset.read(index, plane, ranges)
             if source.alpha:
-                return dataset.read(source.alpha, window=ranges) > 0
-            is_masked = source.has_mask and self._offset is not None  # Warping applies the mask.
-            return dataset.read_masks(1, window=ranges) > 0 if is_masked else None
+                tests.append(dataset.read(source.alpha, window=ranges) > 0)
+            elif source.has_mask and self._offset is not None:  # Warping applies the mask.
+                tests.append(dataset.read_masks(1, window=ranges) > 0)
+        return reduce(np.logical_and, tests) if tests else None
 
     def _warped(self, grid: Grid, are_classes: bool) -> Any:
         own = self._source.grid
@@ -98,10 +115,15 @@ class Reader:
         crs = grid.crs or own.crs or "EPSG:3857"  # GDAL insists on one, though it does not matter.
         first = self._bands[0]
         nodata = first.also_nodata if first.nodata is None else first.nodata
+        dataset = self._opened[0]
+        if ColorInterp.alpha in dataset.colorinterp and not self._source.alpha:
+            # GDAL would take the band for alpha, and blend the others by it.
+            dataset = open_raster(stacked(layers_of(dataset), dataset))
+            self._opened.append(dataset)
         with reading(self._source.data), quietly():
             return WarpedVRT(
-                self._opened[0],
-                src_crs=own.crs or crs,
+                dataset,
+                src_crs=_as_reached_from(grid, own) or crs,
                 crs=crs,
                 transform=grid.transform,
                 height=grid.height,
@@ -114,6 +136,15 @@ class Reader:
                 nodata=np.nan,
                 **({} if nodata is None else {"src_nodata": nodata}),
             )
+
+
+def _as_reached_from(grid: Grid, source: Grid) -> Any:
+    """The source's CRS. Coming from a projection, longitudes end at 180 unless PROJ is told."""
+    if source.crs and source.crs.is_geographic and grid.crs and grid.crs.is_projected:
+        west, east = source.bounds[:, 0]
+        if max(-west, east) > TURN / 2 + source.pixel_size:
+            return CRS.from_proj4(f"{source.crs.to_proj4()} +lon_wrap={(west + east) / 2}")
+    return source.crs
 
 
 def _as_stored(nodata: float, dtype: np.dtype[Any]) -> Any:

@@ -2,33 +2,43 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import groupby
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid, Window
-from quantize.raster.geometry.vectors import Shapes, is_vector_file
 from quantize.raster.io.gdal import decoding_in_parallel
-from quantize.raster.scenes.bands import Band, SceneLike, describe_names, list_bands
-from quantize.raster.scenes.block import Piece
+from quantize.raster.scenes.bands import Band, describe_names
+from quantize.raster.scenes.chip import Chip, kernel_dtype
 from quantize.raster.scenes.reader import Reader, direct_offset
+from quantize.raster.scenes.sources import SceneLike, list_bands
 from quantize.running.parallel import remote_map, spans
-from quantize.support.files import PathLike
-from quantize.support.inputs import guarding_inputs, require_not_input
 from quantize.support.phrases import phrase
 
+# These bound what a thread holds at once, and change no map.
 WINDOW_SIDE, LEAST_WINDOW_SIDE, WINDOW_VALUES = 512, 128, 1 << 22
 FEWEST_WINDOWS = 4  # so that threads share even a small scene
 # Fitting and mapping go over a scene several times, so up to this size it is decoded only once.
 HELD_BYTES = 64 << 20
 ZERO_BORDER, MASK = "zero border", "mask"
+
+
+class Mask(Protocol):
+    """Says which pixels of a scene to use."""
+
+    @property
+    def files(self) -> tuple[str, ...]: ...
+
+    def keeps(self, window: Window) -> Array: ...
+
+    def close(self) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +48,13 @@ class Scene:
     bands: tuple[Band, ...]
     grid: Grid
     zero_is_nodata: bool = False
-    mask: "Mask | None" = None
+    masks: tuple[Mask, ...] = ()
+    bad_bands: tuple[str, ...] = ()  # left out, since the file's header says so
+    other_files: tuple[str, ...] = ()  # of the bands that were left out
     are_classes: bool = False  # so that they are never averaged
-    decoded: Piece | None = field(default=None, repr=False)  # see `held`
+    decoded: Chip | None = field(default=None, repr=False)  # see `held`
     _idle: list[list[Reader]] = field(default_factory=list, init=False, repr=False)
+    _dtypes: list[np.dtype[Any]] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
     def of(cls, bands: Sequence[Band], notes: list[str]) -> "Scene":
@@ -49,7 +62,7 @@ class Scene:
         grids = Counter(band.source.grid for band in bands)
         grid = max(grids, key=lambda grid: (grids[grid], -grid.pixel_size))
         for band in bands:
-            if not grid.overlap(band.source.grid):
+            if not grid.meets(band.source.grid):
                 raise InputError(
                     f"the bands do not overlap: {band.name} has {band.source.grid}, others {grid}"
                 )
@@ -64,13 +77,16 @@ class Scene:
         return cls(tuple(bands), grid)
 
     @classmethod
-    def of_classes(cls, source: SceneLike, grid: Grid | None = None) -> "Scene":
+    def of_classes(cls, source: SceneLike, notes: list[str] | None = None) -> "Scene":
         """The first band as whole numbers, even if it has a colour table."""
-        band = list_bands(source, [], expand_palette=False)[0]
-        return cls((band,), band.source.grid, are_classes=True).on(grid or band.source.grid)
+        first, *others = list_bands(source, [], expand_palette=False)
+        if others and notes is not None:
+            name = Path(first.source.data).name if first.source.is_file else phrase("the array")
+            notes.append(phrase("Only the first band of {name} is used.", name=name))
+        return cls((first,), first.source.grid, are_classes=True)
 
     def on(self, grid: Grid) -> "Scene":
-        if not grid.overlap(self.grid):
+        if not grid.meets(self.grid):
             raise InputError(f"they do not overlap: one has {grid}, the other {self.grid}")
         return self if grid == self.grid else replace(self, grid=grid, decoded=None)
 
@@ -81,7 +97,7 @@ class Scene:
         if is_here or remote_map.get() or math.prod(shape) * self._dtype.itemsize > HELD_BYTES:
             return self
         with closing(self), decoding_in_parallel():
-            return replace(self, decoded=Piece.of(*self._decode(self.grid.whole)))
+            return replace(self, decoded=Chip.of(*self._decode(self.grid.whole)))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -93,11 +109,17 @@ class Scene:
         bands = tuple(self.bands[self.names.index(name)] for name in names)
         return replace(self, bands=bands, decoded=None)
 
-    def require_other_file(self, output: PathLike | None) -> None:
-        """A folder or a VRT leads to files that the user has not named."""
-        if output is not None:
-            with guarding_inputs(*(file for band in self.bands for file in band.source.files)):
-                require_not_input(output)
+    def without_bands(self, names: Collection[str]) -> "Scene":
+        if not (kept := [name for name in self.names if name not in names]):
+            raise InputError("no band is left: each is bad or empty in one of the scenes")
+        return self.with_bands(kept)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """All the files that the scene and its masks consist of."""
+        sources = {band.source for band in self.bands}
+        groups = (self.other_files, *(s.files for s in sources), *(m.files for m in self.masks))
+        return tuple({file for group in groups for file in group})
 
     def windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
         """In reading order, and shaped to suit the way the files are stored."""
@@ -105,7 +127,7 @@ class Scene:
         rows, columns = spans(self.grid.height, height), spans(self.grid.width, width)
         return [Window(down, across) for down in rows for across in columns]
 
-    def read(self, window: Window) -> Piece:
+    def read(self, window: Window) -> Chip:
         if self.decoded:
             part = self.decoded.copied(window)
             raw, causes = part.raw, part.causes
@@ -113,9 +135,9 @@ class Scene:
             raw, causes = self._decode(window)
         if self.zero_is_nodata:
             causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
-        if self.mask:
-            causes[MASK] = self.mask.keeps(window)
-        return Piece.of(raw, causes)
+        for number, mask in enumerate(self.masks, 1):
+            causes[MASK if len(self.masks) == 1 else f"{MASK} {number}"] = mask.keeps(window)
+        return Chip.of(raw, causes)
 
     @property
     def scales(self) -> Array:
@@ -133,28 +155,25 @@ class Scene:
         return (measurements - self.offsets) / self.scales
 
     def close(self) -> None:
-        while self._idle:
-            for reader in self._idle.pop():
-                reader.close()
-        if self.mask and isinstance(self.mask.shape, Scene):
-            self.mask.shape.close()
+        with suppress(IndexError):  # Other threads may take from the list, too.
+            while True:
+                for reader in self._idle.pop():
+                    reader.close()
+        for mask in self.masks:
+            mask.close()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "decoded": None, "_idle": []}
 
-    @cached_property
+    @property
     def _dtype(self) -> np.dtype[Any]:
-        """One of few types, since each is compiled for."""
-        grids = {band.source.grid for band in self.bands}
-        is_direct = all(direct_offset(grid, self.grid) is not None for grid in grids)
-        common = np.result_type(
-            *{band.dtype for band in self.bands}, np.uint8 if is_direct else np.float32
-        )
-        return (
-            common
-            if common in (np.uint8, np.uint16, np.int16, np.float32)
-            else np.dtype(np.float64)
-        )
+        # Python 3.11's `cached_property` takes a lock, which a fork could leave locked.
+        if not self._dtypes:
+            grids = {band.source.grid for band in self.bands}
+            is_direct = all(direct_offset(grid, self.grid) is not None for grid in grids)
+            own = [band.dtype for band in self.bands]
+            self._dtypes.append(kernel_dtype(own if is_direct else [*own, np.float32]))
+        return self._dtypes[0]
 
     def _window_shape(self, halo: int) -> tuple[int, int]:
         shared_out = self.grid.height * self.grid.width // FEWEST_WINDOWS
@@ -199,29 +218,3 @@ class Scene:
             yield readers
         finally:
             self._idle.append(readers)
-
-
-@dataclass(frozen=True, eq=False)
-class Mask:
-    """Keeps the pixels inside polygons, or where a raster is not zero or has one of `values`."""
-
-    shape: Scene | Shapes
-    values: tuple[float, ...] = ()
-    inverted: bool = False
-
-    @classmethod
-    def read(
-        cls, source: Any, grid: Grid, values: Sequence[float] | None, inverted: bool
-    ) -> "Mask":
-        shape = (
-            Shapes.read(source, grid) if is_vector_file(source) else Scene.of_classes(source, grid)
-        )
-        return cls(shape, tuple(values or ()), inverted)
-
-    def keeps(self, window: Window) -> Array:
-        if isinstance(self.shape, Shapes):
-            return (self.shape.burned(window) > 0) != self.inverted
-        piece = self.shape.read(window)
-        marked = np.isin(piece.raw[0], self.values) if self.values else piece.raw[0] != 0
-        is_nodata_named = self.shape.bands[0].nodata in self.values
-        return np.where(piece.valid, marked, is_nodata_named) != self.inverted

@@ -2,10 +2,12 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.raster.geometry.grid import Window
 from quantize.raster.scenes.bands import Band
 from quantize.raster.scenes.products import ZERO_FILLED, band_name
@@ -27,8 +29,12 @@ def has_zero_border(scene: Scene) -> bool:
     ]
     with closing(scene):
         for down, across in np.ndindex(2, 2):
-            piece = scene.read(Window(ends[0][down], ends[1][across]))
-            is_zero = ~piece.raw.any(axis=0) & piece.valid
+            chip = scene.read(Window(ends[0][down], ends[1][across]))
+            # A band without any data is left out later, and must not hide the border.
+            has_data = [np.any(chip.causes.get(name, True)) for name in scene.names]
+            is_zero: Array = ~np.asarray(chip.raw[has_data].any(axis=0)) & any(has_data)
+            for name in compress(scene.names, has_data):
+                is_zero &= chip.causes.get(name, True)
             if is_zero[-down].all() or is_zero[:, -across].all():
                 return True
     return False
@@ -68,7 +74,7 @@ def _may_be_zero_filled(scene: Scene) -> bool:
 
 def _is_of_zero_filled_product(band: Band) -> bool:
     return bool(
-        isinstance(band.source.data, str)
+        band.source.is_file
         and ZERO_FILLED.match(Path(band.source.data).name)
         and band_name(band.name)
         and band.dtype.kind == "u"

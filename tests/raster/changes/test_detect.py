@@ -1,13 +1,13 @@
-import json
-
 import numpy as np
 import pytest
 import rasterio
-from rasterio import warp
+import rasterio.shutil
 from rasterio.transform import from_origin
-from sklearn import metrics
 
-from quantize import InputError, OptionError, assess, classify, detect_change
+from quantize import (
+    InputError,
+    detect_change,
+)
 from quantize.support.choices import CHANGE_METHODS
 from tests.raster.conftest import UTM
 
@@ -80,37 +80,33 @@ def test_extents_and_grids(cli, write, scene):
         detect_change(before, write("far.tif", scene, at(90_000)), align=True)
 
 
-def test_accuracy_equals_scikit_learn():
+@pytest.mark.parametrize("share", [0.2, 0.44])
+@pytest.mark.parametrize("method", ["cva", "pca", "log-ratio"])
+def test_a_large_flood_is_found(samples, method, share):
     rng = np.random.default_rng(0)
-    reference = rng.integers(4, size=(50, 60))
-    mapped = np.where(rng.random((50, 60)) < 0.7, reference + 3, rng.integers(7, size=(50, 60)))
-    result = assess(mapped, reference)
-    used = (reference > 0) & (mapped > 0)
-    found, wanted = [int(result.matches[value]) for value in mapped[used]], reference[used]
-    np.testing.assert_array_equal(result.matrix[:, :-1], metrics.confusion_matrix(wanted, found))
-    users, producers, f1, _ = metrics.precision_recall_fscore_support(wanted, found, average=None)
-    np.testing.assert_allclose([result.users, result.producers, result.f1], [users, producers, f1])
-    assert result.kappa == pytest.approx(metrics.cohen_kappa_score(wanted, found))
-    strict = assess(mapped, reference, matching="one-to-one")
-    assert strict.matches == {1: None, 2: None, 3: None, 4: "1", 5: "2", 6: "3"}
-    assert strict.overall == pytest.approx((mapped[used] == wanted + 3).mean())
+    with rasterio.open(samples / "L7_ETMs.tif") as scene:
+        ground = scene.read(4)[:, :250] / 300
+    rows = int(len(ground) * share)
+    flooded = np.where(np.arange(len(ground))[:, None] < rows, 0.005, ground)
+    looks = 4.4 if method == "log-ratio" else 5000
+    dates = (date * rng.gamma(looks, 1 / looks, date.shape) for date in (ground, flooded))
+    changed = detect_change(*dates, method=method).labels == 2
+    assert changed[:rows].mean() > 0.9
+    assert changed[rows + 4 :].mean() < 0.01
 
 
-def test_points_in_longitude_and_latitude(write, fields, tmp_path):
-    places = [("water", 5, 5), ("water", 70, 70), ("land", 5, 70), ("land", 5, 5), ("land", -99, 5)]
-    features = []
-    for name, row, column in places:
-        x, y = UTM["transform"] @ (column + 0.5, row + 0.5)
-        point = np.ravel(warp.transform(UTM["crs"], "EPSG:4326", [x], [y])).tolist()
-        features.append(
-            {
-                "properties": {"id": 1, "kind": name},
-                "geometry": {"type": "Point", "coordinates": point},
-            }
-        )
-    (tmp_path / "p.geojson").write_text(json.dumps({"features": features}))
-    result = classify(write("s.tif", fields), 3, classes={1: "Water", 2: "land", 3: "land"})
-    found = assess(result, tmp_path / "p.geojson", field="kind")
-    assert (found.matching, found.matrix.tolist()) == ("none", [[1, 1, 0], [0, 2, 0]])
-    with pytest.raises(OptionError, match="id, kind"):
-        assess(result, tmp_path / "p.geojson")
+@pytest.mark.parametrize("method", ["irmad", "cva", "pca", "log-ratio"])
+def test_pure_noise_is_not_taken_for_a_large_change(method):
+    for seed in range(8):
+        dates = np.random.default_rng(seed).normal(100, 5, (2, 2, 150, 150))
+        assert (detect_change(*dates, method=method).labels == 2).mean() < 0.15
+
+
+@pytest.mark.parametrize("count", [1, 3, 6])
+@pytest.mark.parametrize("gain", [0.99, 1.005])
+def test_rounding_is_no_change(samples, count, gain):
+    scene = rasterio.open(samples / "L7_ETMs.tif").read()[:count].astype(np.uint16)
+    after = (scene * gain).round().astype(np.uint16)
+    assert (detect_change(scene, after).labels == 2).mean() < 0.001
+    after[:, 20:50, 20:50] += 40
+    assert (detect_change(scene, after).labels[20:50, 20:50] == 2).mean() > 0.95

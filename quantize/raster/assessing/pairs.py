@@ -1,0 +1,136 @@
+"""Count how often each value of a map meets each class of a reference."""
+
+import re
+from collections import Counter
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.errors import InputError, OptionError
+from quantize.raster.geometry.geojson import Vectors
+from quantize.raster.geometry.grid import Window
+from quantize.raster.geometry.shapes import Shapes
+from quantize.raster.scenes.scene import Scene
+from quantize.running.parallel import ordered_map
+from quantize.support.limits import MAX_CLASSES
+from quantize.support.phrases import phrase
+
+Pairs = Counter[tuple[Any, Any]]  # by the map's value, which is 0 for nodata, and the class
+LIKELY_FIELDS = (
+    "class",
+    "label",
+    "class_name",
+    "classname",
+    "landcover",
+    "name",
+    "class_id",
+    "code",
+    "类别",
+)
+
+
+def raster_pairs(scene: Scene, truth: Scene, nodata: float) -> Pairs:
+    """With a raster on the same grid, in which `nodata` is unlabelled."""
+    return sum(ordered_map(partial(_raster_pairs, scene, truth, nodata), scene.windows()), Pairs())
+
+
+def on_mapped_pixels(pairs: Pairs, notes: list[str]) -> Pairs:
+    """Without the pairs where the map has no data."""
+    if missed := sum(count for (value, _), count in pairs.items() if value == 0):
+        notes.append(
+            phrase(
+                "{count:,} reference pixels or points lie where the map has no data, "
+                "and are left out.",
+                count=missed,
+            )
+        )
+    if not (mapped := Pairs({pair: count for pair, count in pairs.items() if pair[0] != 0})):
+        raise InputError("no labelled reference lies where the map has data")
+    return mapped
+
+
+def _raster_pairs(scene: Scene, truth: Scene, nodata: float, window: Window) -> Pairs:
+    chip = truth.read(window)
+    return _pairs(scene, window, chip.raw[0], chip.valid & (chip.raw[0] != nodata))
+
+
+def _pairs(scene: Scene, window: Window, classes: Array, labelled: Array) -> Pairs:
+    if not labelled.any():
+        return Pairs()
+    chip = scene.read(window)
+    both = np.where(chip.valid, chip.raw[0], 0)[labelled], classes[labelled]
+    (values, rows), (kinds, columns) = map(_levels, both)
+    counts = np.bincount(rows * len(kinds) + columns)
+    return Pairs(
+        {
+            (values[at // len(kinds)], kinds[at % len(kinds)]): int(counts[at])
+            for at in np.flatnonzero(counts)
+        }
+    )
+
+
+def _levels(values: Array) -> tuple[list[int], Array]:
+    """The distinct values, and the position of each value among them."""
+    if values.dtype == np.uint8:
+        return list(range(int(values.max()) + 1)), values.astype(np.int64)
+    levels = np.unique(values)
+    if len(levels) > MAX_CLASSES or (levels % 1).any():
+        raise InputError("the map or the reference holds measurements, not class numbers")
+    return [int(level) for level in levels], levels.searchsorted(values)
+
+
+def vector_pairs(scene: Scene, vectors: Vectors, field: str | None, notes: list[str]) -> Pairs:
+    """With polygons and points, whose property `field` is their class."""
+    shapes = Shapes.on(scene.grid, vectors)
+    field = _class_field(vectors.properties, field)
+    notes.append(
+        phrase("The reference's classes are taken from the property {field!r}.", field=field)
+    )
+    classes = [_class_of(each.get(field)) for each in vectors.properties]
+    pairs, unmet = Pairs(), {n for n, name in enumerate(classes, 1) if name is not None}
+    for found in ordered_map(partial(_shape_pairs, scene, shapes), scene.windows()):
+        for (value, feature), count in found.items():
+            if (name := classes[feature - 1]) is not None:
+                pairs[value, name] += count
+                unmet.discard(feature)
+    if unmet:
+        lost = ", ".join(sorted({str(classes[feature - 1]) for feature in unmet}))
+        notes.append(
+            phrase(
+                "Reference features that lie outside the map, under others or between pixel "
+                "centres are left out: {count:,}, of the classes {names}.",
+                count=len(unmet),
+                names=lost,
+            )
+        )
+    return pairs
+
+
+def _class_of(value: Any) -> int | str | None:
+    """1, 1.0 and "1" are one class."""
+    text = "" if value is None else str(value).strip()
+    whole = re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(?:\.0+)?", text)
+    return int(whole[1]) if whole else text or None
+
+
+def _shape_pairs(scene: Scene, shapes: Shapes, window: Window) -> Pairs:
+    burned = shapes.burned(window)
+    pairs = _pairs(scene, window, burned, burned > 0)
+    places = shapes.points[:, 1:] - [window.rows.start, window.columns.start]
+    if (inside := ((places >= 0) & (places < window.shape)).all(axis=1)).any():
+        chip = scene.read(window)
+        values = np.where(chip.valid, chip.raw[0], 0)[tuple(places[inside].T)].astype(int)
+        pairs.update(zip(values.tolist(), (shapes.points[inside, 0] + 1).tolist(), strict=True))
+    return pairs
+
+
+def _class_field(properties: list[dict[str, Any]], field: str | None) -> str:
+    names = list(dict.fromkeys(name for each in properties for name in each))
+    wanted = [field] if field else names if len(names) == 1 else LIKELY_FIELDS
+    for name in (name for want in wanted for name in names if name.casefold() == want.casefold()):
+        return name
+    raise OptionError(
+        f"say with --field which property holds the class; there are: {', '.join(names) or 'none'}"
+    )

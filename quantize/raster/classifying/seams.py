@@ -1,0 +1,132 @@
+"""Map tiles so that they join as if they were one scene.
+
+Smoothing and the majority filter reach only so far, so a tile borrows a halo from its neighbours.
+Merging a small region can change which others are small, at any distance. For `min_size`, each
+group of adjoining tiles is therefore mapped as one mosaic, and the tiles' maps are cut from that.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from quantize.raster.classifying.mapping import Classifier, cut_map, map_mosaic, map_scene
+from quantize.raster.classifying.tiles import Tile
+from quantize.raster.geometry.grid import boxes_on, by_lattice, overlapping
+from quantize.raster.io.gdal import environment
+from quantize.raster.scenes.mosaic import Mosaic
+from quantize.raster.scenes.scene import Scene
+from quantize.running.batch import Record, run_batch
+from quantize.running.outputs import Existing
+from quantize.running.targets import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class TileTarget(Target):
+    """A tile with all that a worker needs to map it."""
+
+    tile: Tile
+    neighbors: tuple[Scene, ...] = ()
+    mosaic_map: Path | None = None
+    above: tuple[Scene, ...] = ()  # the tiles that lie on top of it in that map
+
+    @property
+    def output(self) -> Path:
+        return self.path("", ".tif")
+
+
+@dataclass(frozen=True, eq=False)
+class TileJob:
+    classifier: Classifier
+    min_size: int
+    window: int | None
+
+    def outputs(self, target: Target) -> list[list[Path]]:
+        return [[target.path("", ".tif")]]
+
+    def __call__(self, target: Target) -> Record:
+        assert isinstance(target, TileTarget) and target.tile.scene
+        scene, notes, path = target.tile.scene, target.tile.notes, target.output
+        with environment():
+            if target.mosaic_map and not _is_hidden(scene, target.above):
+                result = cut_map(
+                    scene, self.classifier, notes, mosaic_map=target.mosaic_map, output=path
+                )
+            else:
+                result = map_scene(
+                    scene,
+                    self.classifier,
+                    notes,
+                    min_size=self.min_size,
+                    window=self.window,
+                    output=path,
+                    neighbors=Mosaic.of_tiles(target.neighbors, like=scene),
+                )
+        figures = {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
+        return {"output": str(path), **figures, "written": list(map(str, result.files(path)))}
+
+
+def map_tiles(job: TileJob, targets: Sequence[TileTarget], existing: Existing) -> Iterator[Record]:
+    """Map each tile, and yield its record."""
+    targets = list(targets)
+    scenes = {at: target.tile.scene for at, target in enumerate(targets) if target.tile.scene}
+    reach = max(job.classifier.halo(next(iter(scenes.values()))), job.min_size > 1)
+    nearby = _within_reach(scenes, reach) if reach else {}
+    for at, others in nearby.items():
+        # A tile on the very same grid is another date, and no neighbour.
+        beside = (scenes[other] for other in others if scenes[other].grid != scenes[at].grid)
+        above = (scenes[other] for other in others if other > at)
+        targets[at] = replace(targets[at], neighbors=tuple(beside), above=tuple(above))
+    scratch = targets[0].stem.absolute().with_name(f".quantize-{os.urandom(8).hex()}.part")
+    try:
+        for group in _connected(nearby) if job.min_size > 1 else ():
+            is_kept = existing.skip and all(targets[at].output.exists() for at in group)
+            if not is_kept and any(targets[at].neighbors for at in group):
+                mosaic = Mosaic.of_tiles([scenes[at] for at in group])
+                path = scratch / f"{group[0]}.tif"
+                map_mosaic(
+                    mosaic, job.classifier, min_size=job.min_size, window=job.window, output=path
+                )
+                for at in group:
+                    targets[at] = replace(targets[at], mosaic_map=path)
+        yield from run_batch(job, targets, existing)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _within_reach(scenes: dict[int, Scene], reach: int) -> dict[int, list[int]]:
+    """For each tile, the others on its lattice that are no more than `reach` pixels away."""
+    numbers, grids = list(scenes), [scene.grid for scene in scenes.values()]
+    nearby = {}
+    for group in by_lattice(grids):
+        boxes = boxes_on(grids[group[0]], [grids[at] for at in group])
+        for at, box in zip(group, boxes + np.array([[-reach], [reach]]), strict=True):
+            others = (group[n] for n in overlapping(boxes, box))
+            nearby[numbers[at]] = [numbers[other] for other in others if other != at]
+    return nearby
+
+
+def _connected(nearby: dict[int, list[int]]) -> Iterator[list[int]]:
+    left = dict(nearby)
+    while left:
+        group, unvisited = [], [next(iter(left))]
+        while unvisited:
+            if (at := unvisited.pop()) in left:
+                group.append(at)
+                unvisited += left.pop(at)
+        yield sorted(group)
+
+
+def _is_hidden(scene: Scene, above: Sequence[Scene]) -> bool:
+    """Whether other values cover part of a tile, so that the mosaic's classes are not its own."""
+    cover = Mosaic.of_tiles(above, like=scene)
+    with closing(scene):
+        for window in filter(cover.tiles_in, scene.windows()):
+            own, top = scene.read(window), cover.read(window)
+            if ((own.raw != top.raw).any(axis=0) & own.valid & top.valid).any():
+                return True
+    return False

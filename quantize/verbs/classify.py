@@ -1,0 +1,151 @@
+"""`classify` on the files of one scene."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.options import KMeansOptions
+from quantize.raster.classifying.classify import classify
+from quantize.raster.scenes.bands import BandsLike
+from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.running.batch import Record
+from quantize.running.outputs import Existing
+from quantize.running.parallel import using_jobs
+from quantize.running.plan import Inputs
+from quantize.support.choices import FittedPixels, Language, ScaleName, StartName
+from quantize.support.files import PathLike
+from quantize.support.inputs import guarding_inputs
+from quantize.verbs.map_files import (
+    POLYGONS,
+    PREVIEW,
+    beside,
+    is_done,
+    map_path,
+    save_views,
+    shown_name,
+)
+from quantize.verbs.reporting import report_file
+
+TABLE, REPAINTED = "-table.csv", "-repainted.tif"
+
+
+def classify_files(
+    inputs: Inputs,
+    k: int | Sequence[int] | None = None,
+    output: PathLike | None = None,
+    *,
+    bands: BandsLike | None = None,
+    nodata: float | None = None,
+    keep_zeros: bool = False,
+    mask: MasksLike | None = None,
+    mask_values: MaskValues | None = None,
+    invert_mask: MaskInversions = False,
+    scale: ScaleName | None = None,
+    pca: int | None = None,
+    smooth: float | None = None,
+    fit: FittedPixels | None = None,
+    init: StartName | ArrayLike | None = None,
+    model: PathLike | SavedModel | None = None,
+    majority: int = 0,
+    min_size: int = 0,
+    classes: PathLike | Mapping[int, str] | None = None,
+    window: int | None = None,
+    save_model: PathLike | None = None,
+    repaint: bool = False,
+    polygons: bool = False,
+    preview: bool = False,
+    report: PathLike | None = None,
+    lang: Language = "en",
+    overwrite: bool = False,
+    skip_existing: bool = False,
+    client: Any = None,
+    jobs: int | None = None,
+    **options: Unpack[KMeansOptions],
+) -> list[Record]:
+    """Map one scene and write its class table, as `quantize classify` does.
+
+    The parameters that are not listed here are those of `classify`.
+
+    Parameters
+    ----------
+    inputs : path or list of paths
+        The scene: a file, a file for each band, or a product's folder.
+    output : path, optional
+        The map, or its folder. By default, NAME-classes.tif in the working folder.
+    save_model : path, optional
+        Save the model as JSON, to number other scenes alike.
+    repaint, polygons, preview : bool
+        Also write, beside the map, the scene in its classes' means, the regions as GeoJSON, or a
+        PNG of the scene and the map.
+    report : path, optional
+        Also write an HTML report.
+    lang : {"en", "zh"}
+        The language of the report.
+    overwrite, skip_existing : bool
+        Replace outputs that exist, or do nothing if all exist. An input is never replaced.
+
+    Returns
+    -------
+    list of dict
+        The one record that --json prints, with the class table under "classes" and the files under
+        "written".
+
+    Examples
+    --------
+    >>> classify_files("scene.tif", 6, "map.tif", preview=True)[0]["written"]  # doctest: +SKIP
+    ['map.tif', 'map-table.csv', 'map-preview.png']
+    """
+    names = [
+        os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    ]
+    path, existing = map_path(output, names, "classes"), Existing(overwrite, skip_existing)
+    paths = beside(path, {TABLE: True, REPAINTED: repaint, POLYGONS: polygons, PREVIEW: preview})
+    masks = mask_rules(mask, mask_values, invert_mask)
+    with guarding_inputs(*names, model, classes):
+        is_skipped = is_done(existing, [path, *paths.values(), save_model], report, [names], masks)
+        page = report_file(report, lang, existing)
+        if is_skipped:
+            return [{"input": names, "status": "skipped"}]
+        result = classify(
+            names,
+            k,
+            bands=bands,
+            nodata=nodata,
+            keep_zeros=keep_zeros,
+            mask=mask,
+            mask_values=mask_values,
+            invert_mask=invert_mask,
+            scale=scale,
+            pca=pca,
+            smooth=smooth,
+            fit=fit,
+            init=init,
+            model=model,
+            majority=majority,
+            min_size=min_size,
+            classes=classes,
+            output=path,
+            window=window,
+            client=client,
+            jobs=jobs,
+            **options,
+        )
+        with using_jobs(jobs):
+            result.save_table(paths[TABLE])
+            if save_model:
+                result.model.save(save_model)
+            if repaint:
+                result.save_repainted(paths[REPAINTED])
+            save_views(result, path, names[:1], paths)
+        if page:
+            from quantize.report.maps import classification_report
+
+            page.write(classification_report, shown_name(names[0]), result)
+    record: Record = {"input": names, "status": "done", "output": str(path), "bands": result.bands}
+    record |= {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
+    record |= {"sweep": result.sweep.to_dict()} if result.sweep else {}
+    written = [*result.files(path), *paths.values(), save_model, report]
+    return [record | {"written": [os.fspath(file) for file in written if file]}]

@@ -1,0 +1,241 @@
+"""`classify --tiles`: one model, a map for each tile, and a VRT that joins them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from quantize.cluster.models.saved import SavedModel
+from quantize.cluster.options import KMeansOptions
+from quantize.errors import OptionError
+from quantize.raster.classifying.fitting import check_fitting, fit_classes, load_model
+from quantize.raster.classifying.mapping import Classifier, check_cleaning
+from quantize.raster.classifying.seams import TileJob, TileTarget, map_tiles
+from quantize.raster.classifying.tiles import Tile, open_tiles, scenes_to_fit, total_of_maps
+from quantize.raster.geometry.grid import by_lattice
+from quantize.raster.io.gdal import environment
+from quantize.raster.maps.geotiff import check_tiff_output
+from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.vrt import write_vrt
+from quantize.raster.pixels.features import fit_features
+from quantize.raster.pixels.usable import sample_scenes
+from quantize.raster.scenes.bands import BandsLike
+from quantize.raster.scenes.halos import check_window
+from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.opening import open_scene
+from quantize.raster.scenes.products import tile_paths
+from quantize.running.batch import Progress, Record
+from quantize.running.outputs import Existing
+from quantize.running.parallel import using_jobs
+from quantize.running.plan import Inputs
+from quantize.running.remote import using_cluster
+from quantize.running.targets import unique_stems
+from quantize.support.choices import FittedPixels, Language, ScaleName, StartName
+from quantize.support.files import PathLike, real
+from quantize.support.inputs import file_identity, guarding_inputs, protect
+from quantize.support.units import counted
+from quantize.verbs.reporting import report_file
+
+MODEL, TABLE = "model.json", "classes-table.csv"
+
+
+@dataclass
+class TileRun:
+    """What `progress` is told of a run. `classes` and `written` are known once it has ended."""
+
+    tiles: int
+    notes: list[str]
+    classes: list[dict[str, Any]] = field(default_factory=list)  # the table of all the maps
+    written: list[PathLike] = field(default_factory=list)  # the files that belong to no one tile
+    passed_over: int = 0
+
+    def count(self) -> int:
+        return self.tiles
+
+
+def classify_tiles(
+    tiles: Inputs,
+    k: int | Sequence[int] | None,
+    output: PathLike,
+    overwrite: bool = False,
+    skip_existing: bool = False,
+    client: Any = None,
+    jobs: int | None = None,
+    *,
+    bands: BandsLike | None = None,
+    nodata: float | None = None,
+    keep_zeros: bool = False,
+    mask: MasksLike | None = None,
+    mask_values: MaskValues | None = None,
+    invert_mask: MaskInversions = False,
+    scale: ScaleName | None = None,
+    pca: int | None = None,
+    smooth: float | None = None,
+    fit: FittedPixels | None = None,
+    init: StartName | ArrayLike | None = None,
+    model: PathLike | SavedModel | None = None,
+    majority: int = 0,
+    min_size: int = 0,
+    classes: PathLike | Mapping[int, str] | None = None,
+    window: int | None = None,
+    save_model: PathLike | None = None,
+    report: PathLike | None = None,
+    lang: Language = "en",
+    progress: Progress | None = None,
+    **options: Unpack[KMeansOptions],
+) -> list[Record]:
+    """Map many tiles with one model, as `quantize classify --tiles` does.
+
+    Tiles whose pixels line up get the map that they would get as one scene. The parameters that
+    are not listed here are those of `classify_files`.
+
+    Parameters
+    ----------
+    tiles : path or list of paths
+        Files, folders of band files, or folders of either.
+    output : path
+        The folder for a map of each tile, classes.vrt, classes-table.csv and model.json.
+    overwrite : bool
+        Replace outputs that exist. An input is never replaced.
+    skip_existing : bool
+        Resume: take the model in `output`, and map only the tiles that have no map.
+    progress : callable, optional
+        Is given the run and its records as they come, and yields the records to return.
+
+    Returns
+    -------
+    list of dict
+        What --json prints for each tile. A tile that fails does not stop the others.
+
+    Examples
+    --------
+    >>> [tile["status"] for tile in classify_tiles("tiles", 8, "maps")]  # doctest: +SKIP
+    ['done', 'done']
+    """
+    inputs = [tiles] if isinstance(tiles, str | os.PathLike) else list(tiles)
+    folder, existing, notes = Path(output), Existing(overwrite, skip_existing), list[str]()
+    masks = mask_rules(mask, mask_values, invert_mask)
+    check_cleaning(majority, min_size)
+    check_window(window)
+    with (
+        guarding_inputs(model, classes),
+        using_jobs(jobs),
+        using_cluster(client, inputs, output),
+        environment(),
+    ):
+        saved = None
+        if model is None:
+            ks, scaling = check_fitting(k, scale, pca, smooth, fit, options)
+        else:
+            saved = load_model(
+                model, k=k, scale=scale, pca=pca, smooth=smooth, fit=fit, init=init, **options
+            )
+        # A model that is read from its place among the outputs stays as it is.
+        is_in_place = _is_same_file(model, folder / MODEL)
+        if skip_existing and not is_in_place and (folder / MODEL).is_file():
+            saved, is_in_place = load_model(folder / MODEL), True
+            clusters = counted(len(saved.colors), "cluster")
+            notes.append(f"Resuming with the model of {clusters} in {folder / MODEL}.")
+
+        paths = _find_tiles(inputs, folder)
+        open_tile = partial(
+            open_scene, bands=bands, nodata=nodata, keep_zeros=keep_zeros, masks=masks, hold=False
+        )
+        opened = open_tiles(paths, partial(open_tile, model_bands=saved.names if saved else ()))
+        notes += opened[0].notes
+        model_files = [] if is_in_place else [folder / MODEL]
+        if save_model and real(save_model) != real(folder / MODEL):
+            model_files.append(Path(save_model))
+        _check_outputs(_targets(paths, opened, folder), folder, model_files, existing)
+        page = report_file(report, lang, existing)
+
+        if saved is None:
+            sample = sample_scenes(scenes_to_fit(opened), notes, keep_bands=bands is not None)
+            features = fit_features(sample, notes, scale=scaling, pca=pca, smooth=smooth)
+            saved, _ = fit_classes(sample, features, ks, notes, fit=fit, init=init, options=options)
+            opened = open_tiles(paths, partial(open_tile, model_bands=saved.names))
+        classifier = Classifier.of(saved, classes, majority)
+        for path in model_files:
+            saved.save(path)
+
+        run = TileRun(
+            len(paths), [*dict.fromkeys(notes), classifier.describe()], written=[*model_files]
+        )
+        targets, records = _targets(paths, opened, folder), list[Record]()
+        mapped = map_tiles(TileJob(classifier, min_size, window), targets, existing)
+        noted = _noting(mapped, records)
+        kept = list(progress(run, noted) if progress else noted)
+        maps = [
+            target.output.absolute()
+            for target, record in zip(targets, records, strict=False)
+            if record["status"] != "failed"
+        ]
+        if maps:
+            _join(maps, classifier.legend, folder, run)
+        if maps and page:
+            from quantize.report.maps import tiles_report
+
+            page.write(tiles_report, records, run.classes, classifier.legend.is_named)
+            run.written.append(page.path)
+    return kept
+
+
+def _is_same_file(model: object, path: Path) -> bool:
+    return isinstance(model, str | os.PathLike) and file_identity(model) == file_identity(path)
+
+
+def _find_tiles(inputs: Sequence[PathLike], folder: Path) -> list[Path]:
+    if any(real(path) == real(folder) for path in inputs):
+        raise OptionError("the maps need a folder of their own, apart from the tiles")
+    paths = [tile for path in inputs for tile in tile_paths(Path(path), folder)]
+    protect(*paths)  # Even those that cannot be opened.
+    return paths
+
+
+def _targets(paths: Sequence[Path], tiles: Sequence[Tile], folder: Path) -> list[TileTarget]:
+    return [
+        TileTarget(path, folder / stem, problem=tile.problem, tile=tile)
+        for path, stem, tile in zip(paths, unique_stems(paths), tiles, strict=True)
+    ]
+
+
+def _vrt_paths(folder: Path, count: int) -> list[Path]:
+    return [folder / (f"classes-{n}.vrt" if n > 1 else "classes.vrt") for n in range(1, count + 1)]
+
+
+def _check_outputs(
+    targets: Sequence[TileTarget], folder: Path, model_files: Sequence[Path], existing: Existing
+) -> None:
+    """Refuse the whole run if an output is an input. A map that exists fails only its own tile."""
+    lattices = by_lattice([target.tile.scene.grid for target in targets if target.tile.scene])
+    shared = [*model_files, *_vrt_paths(folder, len(lattices)), folder / TABLE]
+    maps = [target.output for target in targets if target.tile.scene]
+    for path in maps:
+        check_tiff_output(path)
+    Existing(overwrite=True).is_done([*shared, *maps])
+    existing.to_keep(shared)
+
+
+def _noting(records: Iterator[Record], noted: list[Record]) -> Iterator[Record]:
+    for record in records:
+        noted.append({key: record[key] for key in ("input", "status", "error") if key in record})
+        yield record
+
+
+def _join(maps: Sequence[Path], legend: Legend, folder: Path, run: TileRun) -> None:
+    """Write a VRT for each lattice of pixels, and the table of all the maps."""
+    total, lattices = total_of_maps(maps, legend)
+    vrts = _vrt_paths(folder, len(lattices))
+    for path, group in zip(vrts, lattices, strict=True):
+        write_vrt(path, group, legend)
+    total.save_table(folder / TABLE)
+    run.classes, run.written, run.notes = total.classes(), [*run.written, *vrts, folder / TABLE], []
+    if len(vrts) > 1:
+        run.notes.append(
+            "The tiles have different grids, so each grid has a VRT of its own. "
+            "Where grids overlap, the table counts each."
+        )
