@@ -56,12 +56,15 @@ def _raster_pairs(scene: Scene, truth: Scene, nodata: float, window: Window) -> 
     return _pairs(scene, window, chip.raw[0], chip.valid & (chip.raw[0] != nodata))
 
 
-def _pairs(scene: Scene, window: Window, classes: Array, labelled: Array) -> Pairs:
+def _pairs(
+    scene: Scene, window: Window, classes: Array, labelled: Array, most: int = MAX_CLASSES
+) -> Pairs:
+    """`classes` may hold `most` distinct numbers."""
     if not labelled.any():
         return Pairs()
     chip = scene.read(window)
-    both = np.where(chip.valid, chip.raw[0], 0)[labelled], classes[labelled]
-    (values, rows), (kinds, columns) = map(_levels, both)
+    values, rows = _levels(np.where(chip.valid, chip.raw[0], 0)[labelled], MAX_CLASSES)
+    kinds, columns = _levels(classes[labelled], most)
     counts = np.bincount(rows * len(kinds) + columns)
     return Pairs(
         {
@@ -71,12 +74,12 @@ def _pairs(scene: Scene, window: Window, classes: Array, labelled: Array) -> Pai
     )
 
 
-def _levels(values: Array) -> tuple[list[int], Array]:
+def _levels(values: Array, most: int) -> tuple[list[int], Array]:
     """The distinct values, and the position of each value among them."""
     if values.dtype == np.uint8:
         return list(range(int(values.max()) + 1)), values.astype(np.int64)
     levels = np.unique(values)
-    if len(levels) > MAX_CLASSES or (levels % 1).any():
+    if len(levels) > most or (levels % 1).any():
         raise InputError("the map or the reference holds measurements, not class numbers")
     return [int(level) for level in levels], levels.searchsorted(values)
 
@@ -117,7 +120,7 @@ def _class_of(value: Any) -> int | str | None:
 
 def _shape_pairs(scene: Scene, shapes: Shapes, window: Window) -> Pairs:
     burned = shapes.burned(window)
-    pairs = _pairs(scene, window, burned, burned > 0)
+    pairs = _pairs(scene, window, burned, burned > 0, len(shapes.polygons))
     places = shapes.points[:, 1:] - [window.rows.start, window.columns.start]
     if (inside := ((places >= 0) & (places < window.shape)).all(axis=1)).any():
         chip = scene.read(window)

@@ -62,3 +62,14 @@ def test_reference_points_outside_the_map_are_counted(write, truth, tmp_path):
     result = assess(write("map.tif", truth), tmp_path / "r.geojson")
     assert result.classes == ("1",)
     assert "left out: 1, of the classes lake" in result.notes[-1]
+
+
+def test_a_reference_may_have_more_polygons_than_a_map_has_classes(write, tmp_path):
+    result = classify(
+        write("board.tif", (np.indices((70, 70)).sum(axis=0) % 2 + 1).astype(np.uint8)), 2
+    )
+    result.save_polygons(tmp_path / "squares.geojson")
+    assert assess(result, tmp_path / "squares.geojson").matrix.tolist() == [
+        [2450, 0, 0],
+        [0, 2450, 0],
+    ]
