@@ -17,13 +17,14 @@ from quantize.errors import InputError
 # These report a cut themselves, and their last row costs the decoding of all the others.
 SEQUENTIAL_DRIVERS = {"GTiff", "PNG", "JPEG", "GIF", "BIGGIF", "WEBP", "AAIGrid", "XYZ", "GRIB"}
 PCIDSK_BLOCK_BYTES, PCIDSK_BLOCK_COUNT = 512, slice(16, 32)
+PCIDSK_RESERVED_BYTES = 8192
 PCRASTER_HEADER_BYTES = 256
 
 
 def require_complete(dataset: Any) -> None:
     """Raise an `InputError`, or an error of GDAL's, if the end of the dataset is missing."""
     if dataset.driver in CHECKS:
-        if dataset.files and Path(dataset.files[0]).is_file():
+        if dataset.count and dataset.files and Path(dataset.files[0]).is_file():
             CHECKS[dataset.driver](dataset, Path(dataset.files[0]))
     elif dataset.driver not in SEQUENTIAL_DRIVERS and set(dataset.block_shapes) == {
         (1, dataset.width)
@@ -50,11 +51,17 @@ def _envi(dataset: Any, path: Path) -> None:
 
 
 def _pcidsk(dataset: Any, path: Path) -> None:
-    # A tiled file reserves blocks that it may never write, and GDAL reports a missing tile.
-    if all(shape == (1, dataset.width) for shape in dataset.block_shapes):
-        with path.open("rb") as file:
-            blocks = file.read(PCIDSK_BLOCK_COUNT.stop)[PCIDSK_BLOCK_COUNT].strip()
-        _require_size(path, int(blocks) * PCIDSK_BLOCK_BYTES if blocks.isdigit() else 0)
+    with path.open("rb") as file:
+        blocks = file.read(PCIDSK_BLOCK_COUNT.stop)[PCIDSK_BLOCK_COUNT].strip()
+    needed = int(blocks) * PCIDSK_BLOCK_BYTES if blocks.isdigit() else 0
+    sizes = [np.dtype(kind).itemsize for kind in dataset.dtypes]
+    height, width = dataset.block_shapes[0]
+    if height > 1:  # A whole file need not fill the room that it has reserved for its last tile.
+        needed -= height * width * max(sizes) + PCIDSK_RESERVED_BYTES
+    _require_size(path, needed)
+    for number, size in enumerate(sizes, 1):  # Each band may have a raw file of its own.
+        if str(band := path.with_suffix(f".{number:03}")) in dataset.files:
+            _require_size(band, dataset.height * dataset.width * size)
 
 
 def _pcraster(dataset: Any, path: Path) -> None:

@@ -97,3 +97,13 @@ def test_a_header_or_compression_hides_no_cut(write, fields, tmp_path):
         file.write_bytes(whole[:-500])
         with pytest.raises(InputError, match="cut short"):
             classify(scene, 3)
+
+
+@pytest.mark.parametrize(("layout", "name"), [("TILED", "s.pix"), ("FILE", "s.002")])
+def test_pcidsk_in_tiles_or_in_a_file_for_each_band(write, fields, tmp_path, layout, name):
+    source = write("a.tif", np.tile(fields, (3, 2)))
+    rasterio.shutil.copy(source, tmp_path / "s.pix", driver="PCIDSK", interleaving=layout)
+    assert classify(tmp_path / "s.pix", 3).pixels.tolist() == [36_000] * 3
+    os.truncate(tmp_path / name, (tmp_path / name).stat().st_size * 3 // 4)
+    with pytest.raises(InputError, match=f"{name} is cut short"):
+        classify(tmp_path / "s.pix", 3)
