@@ -37,6 +37,8 @@ SETTINGS: dict[str, tuple[str, ...]] = {
 
 # Pictures
 SpaceName = Literal["rgb", "lab", "oklab"]
+SegmentSpace = Literal["rgb", "lab", "oklab", "ab"]
+SEGMENT_SPACES: tuple[SegmentSpace, ...] = get_args(SegmentSpace)
 LabelFormat = Literal["png", "tif", "npy"]
 LABEL_FORMATS: tuple[LabelFormat, ...] = get_args(LabelFormat)
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +11,50 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.metrics.hamming import Mismatch
 from quantize.cluster.metrics.registry import metric_kind
+from quantize.cluster.models.gaussians import Gaussians
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.result import Model
-from quantize.errors import InputError, OptionError
-from quantize.support.choices import SCALINGS
+from quantize.errors import InputError, OptionError, require_choice, require_number, require_whole
+from quantize.support.choices import SCALINGS, SEGMENT_SPACES
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.inputs import protect
-from quantize.support.limits import MAX_SIGMA
+from quantize.support.limits import MAX_CLASSES, MAX_SIGMA
 
-FORMAT_NAME, FORMAT_VERSION = "quantize-model", 1
+FORMAT_NAME, FORMAT_VERSION = "quantize-model", 2
+# What version 1 lacked.
+ADDED_IN_VERSION_2 = {"gaussians": None, "class_names": (), "picture": None}
 SMOOTHING_KEYS = ("sigma", "edge", "knee")
 MAX_MODEL_BYTES = 200_000_000
 
 
+@dataclass(frozen=True)
+class PictureSettings:
+    """How a picture's pixels become points."""
+
+    space: str
+    flatten: bool = False
+    smooth: float = 0
+    white: int | None = None  # for deep samples whose files do not say where white is
+
+
 @dataclass(frozen=True, eq=False)
 class SavedModel:
-    """What gives new rows or scenes the same cluster numbers."""
+    """What gives new rows, scenes or pictures the same cluster numbers."""
 
-    kind: str  # "table" or "scene"
+    kind: str  # "table", "scene" or "picture"
     names: tuple[str, ...]  # of the columns or bands
     scaling: Scaling  # of the columns that hold numbers
     model: Model
     projection: Array | None = None  # (bands, components), applied after scaling
     smoothing: dict[str, float] = field(default_factory=dict)
     colors: tuple[str, ...] = ()
+    gaussians: Gaussians | None = None  # if given, they decide the classes, not the nearest centre
+    class_names: tuple[str, ...] = ()
+    picture: PictureSettings | None = None
+
+    @property
+    def classes(self) -> int:
+        return self.gaussians.classes if self.gaussians else len(self.model.centers)
 
     def save(self, path: PathLike) -> None:
         document = {
@@ -48,6 +68,9 @@ class SavedModel:
             "metric": {"name": self.model.metric.name, **vars(self.model.metric)},
             "centers": self.model.centers,
             "colors": self.colors,
+            "gaussians": self.gaussians and asdict(self.gaussians),
+            "class_names": self.class_names,
+            "picture": self.picture and asdict(self.picture),
         }
         text = json.dumps(document, ensure_ascii=False, default=lambda array: array.tolist())
         write_bytes(path, f"{text}\n".encode())
@@ -75,7 +98,9 @@ def _read(path: Path) -> SavedModel:
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.get("format") != FORMAT_NAME:
             raise ValueError("it was not written by --save-model")
-        if document["version"] != FORMAT_VERSION:
+        if document["version"] == 1:
+            document |= ADDED_IN_VERSION_2
+        elif document["version"] != FORMAT_VERSION:
             raise ValueError(f"it has version {document['version']}; upgrade quantize")
         return _checked(_parsed(document))
     except OSError as error:
@@ -107,7 +132,48 @@ def _parsed(document: dict[str, Any]) -> SavedModel:
     model = Model(kind(*values), _numbers(document["centers"], 2), columns)
     smoothing = {key: float(_numbers(value, 0)) for key, value in document["smoothing"].items()}
     colors = tuple(map(str, document["colors"]))
-    return SavedModel(str(document["kind"]), names, scaling, model, projection, smoothing, colors)
+    return SavedModel(
+        str(document["kind"]),
+        names,
+        scaling,
+        model,
+        projection,
+        smoothing,
+        colors,
+        None if document["gaussians"] is None else _gaussians(document["gaussians"], columns),
+        tuple(map(str, document["class_names"])),
+        None if document["picture"] is None else _picture_settings(document["picture"], names),
+    )
+
+
+def _gaussians(stored: dict[str, Any], columns: int) -> Gaussians:
+    means, covariances = _numbers(stored["means"], 2), _numbers(stored["covariances"], 3)
+    priors, owners = _numbers(stored["priors"], 1), _numbers(stored["owners"], 1)
+    if not (
+        covariances.shape == (*means.shape, columns) == (len(owners), columns, columns)
+        and len(priors) == len(owners)
+        and priors.min() >= 0 < priors.max()
+        and np.isin(owners, range(MAX_CLASSES)).all()
+    ):
+        raise ValueError("its Gaussians do not fit together")
+    gaussians = Gaussians(means, covariances, priors, owners.astype(np.int64))
+    with np.errstate(all="ignore"):
+        for part in gaussians.densities:
+            _numbers(part)
+    return gaussians
+
+
+def _picture_settings(stored: dict[str, Any], names: tuple[str, ...]) -> PictureSettings:
+    space = require_choice("its space", stored["space"], SEGMENT_SPACES)
+    if len(names) != (2 if space == "ab" else 3):
+        raise ValueError("its centres do not fit its space")
+    white = stored["white"]
+    return PictureSettings(
+        space,
+        bool(stored["flatten"]),
+        require_number("its smoothing", stored["smooth"], 0, MAX_SIGMA),
+        None if white is None else require_whole("its white", white, 1, 0xFFFF),
+    )
 
 
 def _checked(saved: SavedModel) -> SavedModel:
@@ -123,7 +189,9 @@ def _checked(saved: SavedModel) -> SavedModel:
         == [2] * numeric * (scaling.kind in ("rank", "normal"))
         and (saved.projection is None or len(saved.projection) == numeric)
         and saved.model.centers.shape[1:] == embedded.shape[1:]
-        and len(saved.colors) == len(saved.model.centers) * (saved.kind == "scene")
+        and len(saved.colors) == saved.classes * (saved.kind != "table")
+        and len(saved.class_names) in (0, saved.classes)
+        and (saved.picture is not None) == (saved.kind == "picture")
         and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)
         and set(saved.smoothing) in (set(), set(SMOOTHING_KEYS))
         and 0 <= saved.smoothing.get("sigma", 0) <= MAX_SIGMA
