@@ -87,7 +87,7 @@ def classify(console: Console, tiles: bool, **given: Any) -> None:
 def _classify_tiles(console: Console, given: dict[str, Any]) -> None:
     from quantize.verbs.classify_tiles import TileRun, classify_tiles
 
-    views = {f"--{name}": given.pop(name) for name in ("repaint", "polygons", "preview")}
+    views = {f"--{name}": given.pop(name, None) for name in ("repaint", "polygons", "preview")}
     options.refuse_together("--tiles", True, views)
     if "output" not in given:
         raise click.UsageError("--tiles needs a folder for the maps; name it with -o")

@@ -5,21 +5,19 @@ from typing import Any
 
 from quantize.raster.changes.detect import detect_change
 from quantize.raster.scenes.bands import BandsLike
-from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
-from quantize.support.choices import ChangeMethod, Language
+from quantize.support.choices import ChangeMethod, Language, PolygonFormat
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import DEFAULT_SEED
 from quantize.verbs.map_files import (
-    POLYGONS,
-    PREVIEW,
+    Views,
     beside,
     is_done,
     map_path,
-    save_views,
     shown_name,
 )
 from quantize.verbs.reporting import report_file
@@ -41,12 +39,15 @@ def change_files(
     bands: BandsLike | None = None,
     nodata: float | None = None,
     keep_zeros: bool = False,
+    keep_clouds: bool = False,
     mask: MasksLike | None = None,
     mask_values: MaskValues | None = None,
+    mask_bits: MaskBits | None = None,
     invert_mask: MaskInversions = False,
     window: int | None = None,
     magnitude: bool = False,
-    polygons: bool = False,
+    polygons: bool | PolygonFormat = False,
+    zones: PathLike | None = None,
     preview: bool = False,
     report: PathLike | None = None,
     lang: Language = "en",
@@ -65,8 +66,10 @@ def change_files(
     output : path, optional
         The map, or its folder. By default, change.tif in the working folder.
     magnitude, polygons, preview : bool
-        Also write, beside the map, how much each pixel differs, the regions as GeoJSON, or a PNG of
-        the dates and the map.
+        Also write, beside the map, how much each pixel differs, the regions as GeoJSON (or as
+        GeoPackage, with "gpkg"), or a PNG of the dates and the map.
+    zones : path, optional
+        Also write the hectares of each class in each polygon of this file.
     report : path, optional
         Also write an HTML report.
     lang : {"en", "zh"}
@@ -86,10 +89,11 @@ def change_files(
     """
     dates = [os.fspath(before), os.fspath(after)]
     path, existing = map_path(output, [], "change"), Existing(overwrite)
-    paths = beside(path, {FROM_TO: k, MAGNITUDE: magnitude, POLYGONS: polygons, PREVIEW: preview})
-    masks = mask_rules(mask, mask_values, invert_mask)
-    with guarding_inputs(*dates), using_jobs(jobs):
-        is_done(existing, [path, *paths.values()], report, dates, masks)
+    paths = beside(path, {FROM_TO: k, MAGNITUDE: magnitude})
+    views = Views(path, polygons, zones, preview)
+    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
+    with guarding_inputs(*dates, *views.inputs), using_jobs(jobs):
+        is_done(existing, [path, *paths.values(), *views.paths], report, dates, masks)
         page = report_file(report, lang, existing)
         result = detect_change(
             before,
@@ -103,8 +107,10 @@ def change_files(
             bands=bands,
             nodata=nodata,
             keep_zeros=keep_zeros,
+            keep_clouds=keep_clouds,
             mask=mask,
             mask_values=mask_values,
+            mask_bits=mask_bits,
             invert_mask=invert_mask,
             output=path,
             window=window,
@@ -114,7 +120,7 @@ def change_files(
             result.from_to.save(paths[FROM_TO])
         if magnitude:
             result.save_magnitude(paths[MAGNITUDE])
-        save_views(result, path, dates, paths)
+        zoned = views.save(result, dates)
         if page:
             from quantize.report.maps import change_report
 
@@ -127,5 +133,5 @@ def change_files(
     }
     record |= {"threshold": result.threshold, "classes": result.classes(), "notes": result.notes}
     record |= {"from_to": result.from_to.rows()} if result.from_to else {}
-    written = [*result.files(path), *paths.values(), report]
-    return [record | {"written": [os.fspath(file) for file in written if file]}]
+    written = [*result.files(path), *paths.values(), *views.paths, report]
+    return [record | zoned | {"written": [os.fspath(file) for file in written if file]}]

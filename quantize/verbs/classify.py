@@ -10,21 +10,19 @@ from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.options import KMeansOptions
 from quantize.raster.classifying.classify import classify
 from quantize.raster.scenes.bands import BandsLike
-from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
 from quantize.running.plan import Inputs
-from quantize.support.choices import FittedPixels, Language, ScaleName, StartName
+from quantize.support.choices import FittedPixels, Language, PolygonFormat, ScaleName, StartName
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 from quantize.verbs.map_files import (
-    POLYGONS,
-    PREVIEW,
+    Views,
     beside,
     is_done,
     map_path,
-    save_views,
     shown_name,
 )
 from quantize.verbs.reporting import report_file
@@ -40,8 +38,10 @@ def classify_files(
     bands: BandsLike | None = None,
     nodata: float | None = None,
     keep_zeros: bool = False,
+    keep_clouds: bool = False,
     mask: MasksLike | None = None,
     mask_values: MaskValues | None = None,
+    mask_bits: MaskBits | None = None,
     invert_mask: MaskInversions = False,
     scale: ScaleName | None = None,
     pca: int | None = None,
@@ -55,7 +55,8 @@ def classify_files(
     window: int | None = None,
     save_model: PathLike | None = None,
     repaint: bool = False,
-    polygons: bool = False,
+    polygons: bool | PolygonFormat = False,
+    zones: PathLike | None = None,
     preview: bool = False,
     report: PathLike | None = None,
     lang: Language = "en",
@@ -78,8 +79,10 @@ def classify_files(
     save_model : path, optional
         Save the model as JSON, to number other scenes alike.
     repaint, polygons, preview : bool
-        Also write, beside the map, the scene in its classes' means, the regions as GeoJSON, or a
-        PNG of the scene and the map.
+        Also write, beside the map, the scene in its classes' means, the regions as GeoJSON (or as
+        GeoPackage, with "gpkg"), or a PNG of the scene and the map.
+    zones : path, optional
+        Also write the hectares of each class in each polygon of this file.
     report : path, optional
         Also write an HTML report.
     lang : {"en", "zh"}
@@ -102,10 +105,13 @@ def classify_files(
         os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]
     path, existing = map_path(output, names, "classes"), Existing(overwrite, skip_existing)
-    paths = beside(path, {TABLE: True, REPAINTED: repaint, POLYGONS: polygons, PREVIEW: preview})
-    masks = mask_rules(mask, mask_values, invert_mask)
-    with guarding_inputs(*names, model, classes):
-        is_skipped = is_done(existing, [path, *paths.values(), save_model], report, [names], masks)
+    paths = beside(path, {TABLE: True, REPAINTED: repaint})
+    views = Views(path, polygons, zones, preview)
+    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
+    with guarding_inputs(*names, model, classes, *views.inputs):
+        is_skipped = is_done(
+            existing, [path, *paths.values(), *views.paths, save_model], report, [names], masks
+        )
         page = report_file(report, lang, existing)
         if is_skipped:
             return [{"input": names, "status": "skipped"}]
@@ -115,8 +121,10 @@ def classify_files(
             bands=bands,
             nodata=nodata,
             keep_zeros=keep_zeros,
+            keep_clouds=keep_clouds,
             mask=mask,
             mask_values=mask_values,
+            mask_bits=mask_bits,
             invert_mask=invert_mask,
             scale=scale,
             pca=pca,
@@ -139,7 +147,7 @@ def classify_files(
                 result.model.save(save_model)
             if repaint:
                 result.save_repainted(paths[REPAINTED])
-            save_views(result, path, names[:1], paths)
+            zoned = views.save(result, names[:1])
         if page:
             from quantize.report.maps import classification_report
 
@@ -147,5 +155,5 @@ def classify_files(
     record: Record = {"input": names, "status": "done", "output": str(path), "bands": result.bands}
     record |= {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
     record |= {"sweep": result.sweep.to_dict()} if result.sweep else {}
-    written = [*result.files(path), *paths.values(), save_model, report]
-    return [record | {"written": [os.fspath(file) for file in written if file]}]
+    written = [*result.files(path), *paths.values(), *views.paths, save_model, report]
+    return [record | zoned | {"written": [os.fspath(file) for file in written if file]}]

@@ -25,7 +25,7 @@ from quantize.raster.pixels.features import fit_features
 from quantize.raster.pixels.usable import sample_scenes
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
-from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.raster.scenes.opening import open_scene
 from quantize.raster.scenes.products import tile_paths
 from quantize.running.batch import Progress, Record
@@ -69,8 +69,10 @@ def classify_tiles(
     bands: BandsLike | None = None,
     nodata: float | None = None,
     keep_zeros: bool = False,
+    keep_clouds: bool = False,
     mask: MasksLike | None = None,
     mask_values: MaskValues | None = None,
+    mask_bits: MaskBits | None = None,
     invert_mask: MaskInversions = False,
     scale: ScaleName | None = None,
     pca: int | None = None,
@@ -118,7 +120,7 @@ def classify_tiles(
     """
     inputs = [tiles] if isinstance(tiles, str | os.PathLike) else list(tiles)
     folder, existing, notes = Path(output), Existing(overwrite, skip_existing), list[str]()
-    masks = mask_rules(mask, mask_values, invert_mask)
+    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
     check_cleaning(majority, min_size)
     check_window(window)
     with (
@@ -143,7 +145,13 @@ def classify_tiles(
 
         paths = _find_tiles(inputs, folder)
         open_tile = partial(
-            open_scene, bands=bands, nodata=nodata, keep_zeros=keep_zeros, masks=masks, hold=False
+            open_scene,
+            bands=bands,
+            nodata=nodata,
+            keep_zeros=keep_zeros,
+            keep_clouds=keep_clouds,
+            masks=masks,
+            hold=False,
         )
         opened = open_tiles(paths, partial(open_tile, model_bands=saved.names if saved else ()))
         notes += opened[0].notes

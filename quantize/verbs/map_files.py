@@ -4,18 +4,22 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from quantize.raster.geometry.geojson import is_vector_file
+from quantize.errors import require_choice
 from quantize.raster.maps.class_map import ClassMap
 from quantize.raster.maps.geotiff import SIDECARS, check_tiff_output
+from quantize.raster.maps.zones import read_zones
 from quantize.raster.scenes.masks import MaskRule
 from quantize.raster.scenes.opening import protect_rasters
 from quantize.raster.scenes.sources import SceneLike
+from quantize.raster.vectors.reading import is_vector_file, vector_files
+from quantize.running.batch import Record
 from quantize.running.outputs import Existing
+from quantize.support.choices import POLYGON_FORMATS, PolygonFormat
 from quantize.support.files import PathLike, real
 from quantize.support.inputs import protect
 from quantize.support.text import shared_start
 
-POLYGONS, PREVIEW = ".geojson", "-preview.png"
+ZONES, PREVIEW = "-zones.csv", "-preview.png"
 
 
 def map_path(output: PathLike | None, inputs: Sequence[PathLike], tag: str) -> Path:
@@ -47,7 +51,10 @@ def is_done(
     # Only a file that exists can be an input, so most runs need not open their inputs twice.
     if any(real(name).exists() for name in names):
         for source in (*sources, *(mask.source for mask in masks)):
-            (protect if is_vector_file(source) else protect_rasters)(source)
+            if is_vector_file(source):
+                protect(*vector_files(source))
+            else:
+                protect_rasters(source)
     for path in paths:
         if path.suffix.lower() in (".tif", ".tiff"):
             check_tiff_output(path)
@@ -56,17 +63,35 @@ def is_done(
     return existing.is_done(paths)
 
 
-def save_views(
-    result: ClassMap, path: Path, scenes: Sequence[PathLike], paths: Mapping[str, Path]
-) -> None:
-    """Write the preview and the polygons, if `paths` has their names."""
-    if PREVIEW in paths:
-        from quantize.image.comparing.sheet import save_sheet
-        from quantize.report.previews import map_preview
+class Views:
+    """The polygons, the table of zones and the preview that may go with the map at `path`."""
 
-        save_sheet(map_preview(result, path.name, list(map(shown_name, scenes))), paths[PREVIEW])
-    if POLYGONS in paths:
-        result.save_polygons(paths[POLYGONS])
+    def __init__(
+        self, path: Path, polygons: bool | PolygonFormat, zones: PathLike | None, preview: bool
+    ) -> None:
+        kind = polygons if isinstance(polygons, str) else POLYGON_FORMATS[0]
+        self._polygons = "." + require_choice("polygons", kind, POLYGON_FORMATS)
+        self._paths = beside(path, {self._polygons: polygons, ZONES: zones, PREVIEW: preview})
+        self._title = path.name
+        self._zones = read_zones(zones) if zones else None  # A bad file is refused before any work.
+        self.paths = list(self._paths.values())
+        self.inputs = self._zones.files if self._zones else ()
+
+    def save(self, result: ClassMap, scenes: Sequence[PathLike]) -> Record:
+        """Write them, and return what they add to the run's record."""
+        if PREVIEW in self._paths:
+            from quantize.image.comparing.sheet import save_sheet
+            from quantize.report.previews import map_preview
+
+            sheet = map_preview(result, self._title, list(map(shown_name, scenes)))
+            save_sheet(sheet, self._paths[PREVIEW])
+        if self._polygons in self._paths:
+            result.save_polygons(self._paths[self._polygons])
+        if not self._zones:
+            return {}
+        zones = result.zones(self._zones)
+        zones.save(self._paths[ZONES])
+        return {"zones": zones.records(), "notes": (*result.notes, *zones.notes)}
 
 
 def shown_name(path: PathLike) -> str:

@@ -7,13 +7,12 @@ from dataclasses import replace
 from quantize.errors import require_choice
 from quantize.raster.assessing.pairs import on_mapped_pixels, raster_pairs, vector_pairs
 from quantize.raster.assessing.result import Assessment, matched
-from quantize.raster.geometry.geojson import is_vector_file, read_geojson
-from quantize.raster.io.files import absolute_paths
 from quantize.raster.io.gdal import environment, open_raster, reading
 from quantize.raster.maps.class_map import ClassMap
 from quantize.raster.maps.geotiff import NAMES_TAG
 from quantize.raster.scenes.scene import Scene
 from quantize.raster.scenes.sources import SceneLike
+from quantize.raster.vectors.reading import is_vector_file, read_vectors
 from quantize.running.parallel import using_jobs
 from quantize.support.choices import MATCHINGS, Matching
 from quantize.support.inputs import protect
@@ -71,8 +70,8 @@ def assess(
     notes: list[str] = []
     with using_jobs(jobs), environment(), closing(_open_map(class_map, notes)) as scene:
         if is_vector_file(reference):
-            [path] = files = absolute_paths(reference)
-            pairs = vector_pairs(scene, read_geojson(path), field, notes)
+            vectors = read_vectors(reference)
+            pairs, files = vector_pairs(scene, vectors, field, notes), vectors.files
         else:
             with closing(_open_map(reference, notes).on(scene.grid)) as truth:
                 pairs, files = raster_pairs(scene, truth, nodata), truth.files
@@ -83,11 +82,7 @@ def assess(
 
 
 def _open_map(source: ClassMap | SceneLike, notes: list[str]) -> Scene:
-    if not isinstance(source, ClassMap):
-        return Scene.of_classes(source, notes)
-    band = Scene.of_classes(source.store).bands[0]
-    band = replace(band, source=replace(band.source, grid=source.grid))
-    return Scene((band,), source.grid, other_files=source.inputs, are_classes=True)
+    return source.as_scene() if isinstance(source, ClassMap) else Scene.of_classes(source, notes)
 
 
 def _class_names(class_map: ClassMap | SceneLike, scene: Scene) -> list[str]:

@@ -1,6 +1,5 @@
 """Count how often each value of a map meets each class of a reference."""
 
-import re
 from collections import Counter
 from functools import partial
 from typing import Any
@@ -8,27 +7,17 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.errors import InputError, OptionError
-from quantize.raster.geometry.geojson import Vectors
+from quantize.errors import InputError
 from quantize.raster.geometry.grid import Window
 from quantize.raster.geometry.shapes import Shapes
+from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.scenes.scene import Scene
+from quantize.raster.vectors.fields import class_labels
 from quantize.running.parallel import ordered_map
 from quantize.support.limits import MAX_CLASSES
 from quantize.support.phrases import phrase
 
 Pairs = Counter[tuple[Any, Any]]  # by the map's value, which is 0 for nodata, and the class
-LIKELY_FIELDS = (
-    "class",
-    "label",
-    "class_name",
-    "classname",
-    "landcover",
-    "name",
-    "class_id",
-    "code",
-    "类别",
-)
 
 
 def raster_pairs(scene: Scene, truth: Scene, nodata: float) -> Pairs:
@@ -86,12 +75,7 @@ def _levels(values: Array, most: int) -> tuple[list[int], Array]:
 
 def vector_pairs(scene: Scene, vectors: Vectors, field: str | None, notes: list[str]) -> Pairs:
     """With polygons and points, whose property `field` is their class."""
-    shapes = Shapes.on(scene.grid, vectors)
-    field = _class_field(vectors.properties, field)
-    notes.append(
-        phrase("The reference's classes are taken from the property {field!r}.", field=field)
-    )
-    classes = [_class_of(each.get(field)) for each in vectors.properties]
+    shapes, classes = Shapes.on(scene.grid, vectors, notes), class_labels(vectors, field, notes)
     pairs, unmet = Pairs(), {n for n, name in enumerate(classes, 1) if name is not None}
     for found in ordered_map(partial(_shape_pairs, scene, shapes), scene.windows()):
         for (value, feature), count in found.items():
@@ -111,29 +95,11 @@ def vector_pairs(scene: Scene, vectors: Vectors, field: str | None, notes: list[
     return pairs
 
 
-def _class_of(value: Any) -> int | str | None:
-    """1, 1.0 and "1" are one class."""
-    text = "" if value is None else str(value).strip()
-    whole = re.fullmatch(r"(0|-?[1-9][0-9]{0,17})(?:\.0+)?", text)
-    return int(whole[1]) if whole else text or None
-
-
 def _shape_pairs(scene: Scene, shapes: Shapes, window: Window) -> Pairs:
     burned = shapes.burned(window)
     pairs = _pairs(scene, window, burned, burned > 0, len(shapes.polygons))
-    places = shapes.points[:, 1:] - [window.rows.start, window.columns.start]
-    if (inside := ((places >= 0) & (places < window.shape)).all(axis=1)).any():
+    if len(points := shapes.points_in(window)):
         chip = scene.read(window)
-        values = np.where(chip.valid, chip.raw[0], 0)[tuple(places[inside].T)].astype(int)
-        pairs.update(zip(values.tolist(), (shapes.points[inside, 0] + 1).tolist(), strict=True))
+        values = np.where(chip.valid, chip.raw[0], 0)[points[:, 1], points[:, 2]].astype(int)
+        pairs.update(zip(values.tolist(), (points[:, 0] + 1).tolist(), strict=True))
     return pairs
-
-
-def _class_field(properties: list[dict[str, Any]], field: str | None) -> str:
-    names = list(dict.fromkeys(name for each in properties for name in each))
-    wanted = [field] if field else names if len(names) == 1 else LIKELY_FIELDS
-    for name in (name for want in wanted for name in names if name.casefold() == want.casefold()):
-        return name
-    raise OptionError(
-        f"say with --field which property holds the class; there are: {', '.join(names) or 'none'}"
-    )

@@ -25,7 +25,7 @@ from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import HaloReader, check_window
-from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.raster.scenes.opening import on_cluster, open_scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
@@ -50,8 +50,10 @@ def detect_change(
     bands: BandsLike | None = None,
     nodata: float | None = None,
     keep_zeros: bool = False,
+    keep_clouds: bool = False,
     mask: MasksLike | None = None,
     mask_values: MaskValues | None = None,
+    mask_bits: MaskBits | None = None,
     invert_mask: MaskInversions = False,
     output: PathLike | None = None,
     window: int | None = None,
@@ -78,7 +80,7 @@ def detect_change(
         Also put both dates into so many classes, for a table of what turned into what.
     seed : int
         For the random choices in finding those classes.
-    bands, nodata, keep_zeros, mask, mask_values, invert_mask
+    bands, nodata, keep_zeros, keep_clouds, mask, mask_values, mask_bits, invert_mask
         Which bands and pixels to use, as for `classify`.
     output, window, client, jobs
         Where the map goes and how the work is shared, as for `classify`.
@@ -105,10 +107,17 @@ def detect_change(
     """
     _check_method(method, smooth, threshold, k)
     check_window(window)
-    masks, notes = mask_rules(mask, mask_values, invert_mask), list[str]()
+    masks, notes = mask_rules(mask, mask_values, invert_mask, mask_bits), list[str]()
     with using_jobs(jobs), guarding_inputs(), on_cluster(client, before, after), environment():
         dates = [
-            open_scene(date, notes, bands=bands, nodata=nodata, keep_zeros=keep_zeros)
+            open_scene(
+                date,
+                notes,
+                bands=bands,
+                nodata=nodata,
+                keep_zeros=keep_zeros,
+                keep_clouds=keep_clouds,
+            )
             for date in (before, after)
         ]
         pair = Pair.of_dates(dates, masks, notes, align=align)

@@ -19,7 +19,7 @@ from quantize.raster.pixels.usable import sample_scenes
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
 from quantize.raster.scenes.labelled import as_labelled, is_labelled
-from quantize.raster.scenes.masks import MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.raster.scenes.opening import on_cluster, open_scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
@@ -35,8 +35,10 @@ def classify(
     bands: BandsLike | None = None,
     nodata: float | None = None,
     keep_zeros: bool = False,
+    keep_clouds: bool = False,
     mask: MasksLike | None = None,
     mask_values: MaskValues | None = None,
+    mask_bits: MaskBits | None = None,
     invert_mask: MaskInversions = False,
     scale: ScaleName | None = None,
     pca: int | None = None,
@@ -57,22 +59,27 @@ def classify(
 
     Parameters
     ----------
-    scene : path, list of paths, ndarray or xarray.DataArray
-        A file, a file for each band, a product's folder, or an array (bands, rows, columns).
+    scene : path, list of paths, ndarray, xarray.DataArray or xarray.Dataset
+        A file, a file for each band, a Landsat or Sentinel-2 product (its folder, archive or
+        metadata file), or an array (bands, rows, columns).
     k : int or sequence of int, optional
         The number of classes for k-means [1]_. Of several, the best by their scores is mapped.
     bands : str or sequence, optional
-        Names, numbers or ranges, such as "1-5,7". By default, all but quality flags and bad, empty
-        or constant bands.
+        Names, numbers or ranges, such as "1-5,7", or common names and indices, such as "red,ndvi".
+        By default, all that see the ground, less bad, empty or constant bands.
     nodata : float, optional
         A value that means no data, beside any that the file names.
     keep_zeros : bool
         Take an untagged border of zeros as data.
+    keep_clouds : bool
+        Classify what a product flags as cloud, cirrus or shadow, too.
     mask : path or ndarray, or a list of them, optional
-        Use only the pixels where a raster is not 0, or inside GeoJSON polygons. Of several masks,
-        each must keep a pixel.
+        Use only the pixels where a raster is not 0, or inside the polygons of a GeoPackage,
+        Shapefile or GeoJSON file. Of several masks, each must keep a pixel.
     mask_values : sequence of float, optional
         The values of a raster mask that count. For several masks, a list of such lists or None.
+    mask_bits : sequence of int, optional
+        Or its bits, from 0, of which one must be set.
     invert_mask : bool
         Leave those pixels out instead, as for clouds. For several masks, a list.
     scale : {"standard", "none", "range", "rank", "normal", "log"}, optional
@@ -122,7 +129,7 @@ def classify(
     >>> classify(np.array([[1, 2, 50], [np.nan, 51, 52]]), 2).labels.tolist()
     [[1, 1, 2], [0, 2, 2]]
     """
-    masks, notes, sweep = mask_rules(mask, mask_values, invert_mask), list[str](), None
+    masks, notes, sweep = mask_rules(mask, mask_values, invert_mask, mask_bits), list[str](), None
     check_cleaning(majority, min_size)
     check_window(window)
     named_files = absolute_paths(model, classes)
@@ -139,6 +146,7 @@ def classify(
             bands=bands,
             nodata=nodata,
             keep_zeros=keep_zeros,
+            keep_clouds=keep_clouds,
             masks=masks,
             model_bands=model.names if model else (),
         )

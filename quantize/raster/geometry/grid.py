@@ -258,6 +258,11 @@ def reprojected(xs: Array, ys: Array, source: Any, target: Any) -> tuple[Array, 
     return places[0], places[1]
 
 
+def could_be_degrees(places: Array) -> bool:
+    """Whether rows of (x, y) are within the range of longitudes and latitudes."""
+    return not (np.abs(places) > [TURN, 90]).any()
+
+
 def near_meridian(longitudes: Array, meridian: float | Array) -> Array:
     """The same longitudes within half a turn of a meridian. Those at just half a turn stay."""
     return longitudes - TURN * np.round((longitudes - meridian) / (TURN + 0.001))

@@ -6,7 +6,9 @@ coordinates maps smoothly onto the scene, as at a pole or on the Earth's whole d
 centre is reprojected instead, which is slower.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -14,17 +16,21 @@ from affine import Affine
 from rasterio import features
 
 from quantize._typing import Array
-from quantize.raster.geometry.geojson import Polygon, Vectors
+from quantize.errors import InputError
 from quantize.raster.geometry.grid import (
+    LONGITUDE_LATITUDE,
     TURN,
     Grid,
     Window,
+    could_be_degrees,
     near_meridian,
     overlapping,
     reprojected,
 )
 from quantize.raster.geometry.rings import clipped, densified, enclosed
+from quantize.raster.geometry.vectors import Polygon, Vectors
 from quantize.raster.io.gdal import quietly
+from quantize.support.phrases import phrase
 
 # The box around a scene is found from this many points a side, and widened by this share for what
 # bulges between them.
@@ -47,8 +53,38 @@ class Shapes:
     crs: Any = None
 
     @classmethod
-    def on(cls, grid: Grid, vectors: Vectors) -> "Shapes":
-        crs = (vectors.crs or grid.place_crs) if grid.place_crs else None
+    def on(cls, grid: Grid, vectors: Vectors, notes: list[str]) -> "Shapes":
+        """Shapes without a coordinate system must fall on the grid in the one that is assumed."""
+        notes += vectors.notes
+        if not grid.place_crs:
+            notes.append(
+                phrase(
+                    "The scene has no coordinate system, so {name} is taken to be in its units.",
+                    name=vectors.name,
+                )
+            )
+            return cls._in(None, grid, vectors)
+        if vectors.crs or not len(corners := vectors.corners):
+            return cls._in(vectors.crs, grid, vectors)
+        guesses = [(grid.place_crs, phrase("that of the scene"))]
+        guesses += [(LONGITUDE_LATITUDE, phrase("WGS 84"))] * could_be_degrees(corners)
+        for crs, system in guesses:
+            if len((shapes := cls._in(crs, grid, vectors)).points) or shapes.polygons:
+                notes.append(
+                    phrase(
+                        "{name} names no coordinate system; it fits {system}, which is assumed.",
+                        name=vectors.name,
+                        system=system,
+                    )
+                )
+                return shapes
+        raise InputError(
+            f"{vectors.name} names no coordinate system, and in that of the scene it lies outside "
+            "the scene; save it with its own"
+        )
+
+    @classmethod
+    def _in(cls, crs: Any, grid: Grid, vectors: Vectors) -> "Shapes":
         polygons, unprojected = vectors.polygons, None
         if not (polygons and crs) or (crs == grid.crs and not grid.is_placed_by_points):
             box = grid.bounds if crs and polygons else None
@@ -75,6 +111,38 @@ class Shapes:
             return features.rasterize(
                 shapes, window.shape, transform=Affine.translation(left, top), dtype="int32"
             )
+
+    def pixels_in(self, window: Window) -> tuple[Array, Array, Array]:
+        """The feature (from 0), row and column in the window of each covered pixel or point."""
+        burned = self.burned(window)
+        rows, columns = np.nonzero(burned)
+        covered = np.column_stack([burned[rows, columns] - 1, rows, columns])
+        numbers, rows, columns = np.concatenate([covered, self.points_in(window)]).T
+        return numbers, rows, columns
+
+    def points_in(self, window: Window) -> Array:
+        """Rows of a feature's number, and a row and column in the window."""
+        points = self.points - [0, window.rows.start, window.columns.start]
+        return points[((points[:, 1:] >= 0) & (points[:, 1:] < window.shape)).all(axis=1)]
+
+    def each_in(self, window: Window) -> Iterator[tuple[int, Window, Array]]:
+        """Each feature's number, a part of the window, and where in that part the feature lies.
+
+        Unlike `burned`, it lets polygons overlap.
+        """
+        box = np.transpose(window.ranges())[:, ::-1]
+        near = range(len(self.polygons)) if self.crs else overlapping(self.boxes, box)
+        for number, group in groupby(near, lambda at: self.polygons[at][0]):
+            places, part = list(group), window
+            own = replace(
+                self, polygons=[self.polygons[at] for at in places], boxes=self.boxes[places]
+            )
+            if not self.crs:
+                low = np.floor(own.boxes[:, 0].min(axis=0)).clip(*box).astype(int).tolist()
+                high = np.ceil(own.boxes[:, 1].max(axis=0)).clip(*box).astype(int).tolist()
+                part = Window(slice(low[1], high[1]), slice(low[0], high[0]))
+            if min(part.shape) > 0:
+                yield number, part, own.burned(part) > 0
 
     def _looked_up(self, window: Window) -> Array:
         rows, columns = np.mgrid[window].reshape(2, -1) + 0.5

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,13 @@ from PIL import Image
 
 from quantize._typing import Array
 from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import TILE, names_file, write_map
 from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.polygons import require_few_regions, write_polygons
 from quantize.raster.maps.quicklook import Quicklook, thumbnail_step
+from quantize.raster.maps.zones import Zones, count_zones, read_zones
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import spans
 from quantize.support.csv_text import write_csv
@@ -62,6 +64,18 @@ class ClassMap:
         require_few_regions(self.strips())
         with self._saving():
             write_polygons(path, self.store, self.grid, self.legend.names)
+
+    def zones(self, polygons: PathLike | Vectors) -> Zones:
+        """The pixels and hectares of each class in each polygon of a file."""
+        with environment():
+            zones = count_zones([self.as_scene()], self.legend.names, read_zones(polygons))
+        return replace(zones, inputs=(*zones.inputs, *self.inputs))
+
+    def as_scene(self) -> Scene:
+        """The map on its grid, to be read by windows."""
+        band = Scene.of_classes(self.store).bands[0]
+        band = replace(band, source=replace(band.source, grid=self.grid))
+        return Scene((band,), self.grid, other_files=self.inputs, are_classes=True)
 
     def files(self, path: Path) -> list[Path]:
         """The files that the map consists of, once it is saved to `path`."""

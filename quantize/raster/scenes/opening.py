@@ -25,6 +25,7 @@ def open_scene(
     bands: BandsLike | None,
     nodata: float | None,
     keep_zeros: bool,
+    keep_clouds: bool = False,
     masks: Sequence[MaskRule] = (),
     model_bands: Sequence[str] = (),
     hold: bool = True,

@@ -1,0 +1,1 @@
+"""Read polygons and points from the files that hold field data, and write them."""
