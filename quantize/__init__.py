@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from quantize.errors import ClusterError, InputError, OptionError, OutputError, QuantizeError
+from quantize.support.display import Displayed
 
 if TYPE_CHECKING:
     from quantize.cluster.estimator import KMeans
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from quantize.verbs.segment import segment_files
 
 __version__ = "0.1.0"
+Displayed.load_presenter = lambda: import_module("quantize.report.notebook")
 __all__ = [
     "Assessment",
     "Change",

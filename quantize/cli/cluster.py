@@ -45,7 +45,9 @@ SHOWN_COLUMNS = 8
 @options.report
 @options.running
 def cluster(console: Console, table: str, plot: str | None, **given: Any) -> None:
-    """Cluster the rows of a CSV, TSV, text or xlsx table, and add a column of clusters.
+    """Cluster the rows of a table, and add a column of clusters.
+
+    TABLE is a CSV, TSV, text, Excel, ARFF, .mat or .npy file.
 
     \b
     Examples:
@@ -61,6 +63,12 @@ def cluster(console: Console, table: str, plot: str | None, **given: Any) -> Non
     console.record(record)
     console.lines(describe_sweep(record["sweep"]) if "sweep" in record else ())
     console.table(_summary(record["columns"][:SHOWN_COLUMNS], record["clusters"]))
+    if agreement := record.get("agreement"):
+        from quantize.report.agreement import confusion_rows, describe_agreement
+        from quantize.report.words import Words
+
+        console.table(confusion_rows(agreement, Words()))
+        console.lines([describe_agreement(agreement, Words())])
     console.wrote(*record["written"])
 
 

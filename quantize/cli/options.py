@@ -89,7 +89,7 @@ def parse_start(text: str) -> str | list[list[float]]:
     """The name of a start, or centres: 1,2;3,4 or (1, 2), (3, 4)."""
     if text in STARTS:
         return text
-    rows = re.split(r";|[)\]]\s*,?\s*[(\[]", unicodedata.normalize("NFKC", text).strip("()[] ;"))
+    rows = re.split(r";|[)\]][\s,]*+[(\[]", unicodedata.normalize("NFKC", text).strip("()[] ;"))
     try:
         return [
             [float(number) for number in re.split(r"[,\s]+", row.strip("()[] "))] for row in rows
@@ -212,7 +212,10 @@ table_reading = together(
         default=None,
         help="Whether a row names the columns.  [default: detected]",
     ),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--sheet", metavar="NAME", help="A workbook's sheet, or a .mat file's variable."),
+    click.option(
+        "--truth", metavar="COLUMN", help="Known classes, to score against.  [default: by its name]"
+    ),
 )
 
 

@@ -1,19 +1,16 @@
 """Drinks by their contents: the first k rows are the start."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-import quantize
-from quantize._typing import Array
-from quantize.cluster.result import Clustering
-from quantize.labs import sections
 from quantize.labs.choices import Choices
-from quantize.labs.outcome import Outcome, shown_centers
-from quantize.labs.rows import GeneratedRows, Rows
-from quantize.labs.script import script_of
-from quantize.report.charts import scatter_grid
+from quantize.labs.experiment import Experiment, Setup
+from quantize.labs.outcome import Outcome
+from quantize.labs.rows import ANY_COUNT, GeneratedRows, Rows
+from quantize.labs.writing import analysis, results
+from quantize.labs.writing.method import describe_start
+from quantize.labs.writing.report import Account, outcome_of
 from quantize.report.page import Report
 from quantize.report.words import Words
 from quantize.table.io.columns import LEADING_ROWS, Columns
@@ -22,22 +19,44 @@ from quantize.table.roles import counts_upwards
 CONTENTS = ("calories", "caffeine", "sodium", "price")
 # The assignment fixes no k. The generated drinks are of three invented kinds.
 K, KINDS = 3, [[150, 4, 15, 2.8], [10, 5, 10, 2.2], [95, 0.6, 7, 1.8]]
-LISTED_MEMBERS = 30
-ENDING = 'print("clusters", (last.labels + 1).tolist())'
 
 
 def run(choices: Choices) -> Outcome:
-    rows, k, rules = load(choices), choices.k_or(K), choices.rules()
-    start = choices.start(rows.points, k, "first", choices.seed_or())
-    result = quantize.kmeans(rows.points, k, init=start, **rules)
-    clusters = (result.history[-1].labels + 1).tolist()
-    listing = [f"id {id_} cluster {at}" for id_, at in zip(rows.ids(), clusters, strict=True)]
-    report = _report(choices, rows, rules, start, result)
-    return Outcome.of(report, start, result, {"clusters": clusters}, rows.notes, listing)
+    setup, words = Setup(choices, load(choices)), choices.words
+    start = setup.start(choices.k_or(K), "first", choices.seed_or())
+    experiment = Experiment(setup, choices.rules(), [start])
+    clusters = (experiment.last.labels + 1).tolist()
+    drinks = zip(setup.data.ids, clusters, strict=True)
+    account = Account(
+        title=words("Drinks by their contents"),
+        aim=words(
+            "To group drinks by their contents, and to see how the start affects the result."
+        ),
+        steps=(
+            words(
+                "Read the data. Each drink is a point of {names}.",
+                names=words.listed(setup.data.names),
+            ),
+            describe_start(experiment, "first"),
+            words("List each drink with its cluster."),
+        ),
+        add_results=partial(_add_results, experiment),
+        findings=[
+            *analysis.describe_members(experiment),
+            *analysis.describe_starts(experiment),
+            *_blame_start(experiment),
+            *analysis.describe_units(experiment),
+        ],
+        conclusion=analysis.lesson_of(experiment),
+        figures={"clusters": clusters},
+        listing=[words("id {name} cluster {number}", name=name, number=at) for name, at in drinks],
+    )
+    return outcome_of(experiment, account)
 
 
 def load(choices: Choices) -> Rows:
-    return Rows.load(choices, partial(_generate, choices.words), _contents, range(2, 100))
+    generate, names = partial(_generate, choices.words), choices.words.each(*CONTENTS)
+    return Rows.load(choices, generate, _contents, ANY_COUNT[1:], names)
 
 
 def _generate(words: Words) -> GeneratedRows:
@@ -55,56 +74,37 @@ def _contents(table: Columns, measurements: list[int]) -> list[int]:
     return measurements[-len(CONTENTS) :] if is_as_assigned else measurements
 
 
-def _report(
-    choices: Choices, rows: Rows, rules: dict[str, Any], start: Array, result: Clustering
-) -> Report:
-    words, points, last = choices.words, rows.points, result.history[-1]
-    names, ids = rows.names(words.each(*CONTENTS)), rows.ids()
-    report = sections.new_report(
-        choices, words("Drinks by their contents"), len(points), rows.notes
-    )
-    sections.add_approach(
-        report,
-        choices,
-        rules,
-        words(
-            "Each drink is a point of {names}, and k is {k}.",
-            names=words.listed(names),
-            k=len(start),
-        ),
-        sections.describe_start(choices, "first"),
-    )
-    widest = np.sort(np.argsort(-points.var(axis=0), kind="stable")[:2])
-    centers = shown_centers(points, last, choices.distance)[:, widest]
-    panels = [(words("start"), None, start[:, widest]), (words("Result"), last.labels, centers)]
-    axis_names = [names[at] for at in widest]
-    report.plot(
-        partial(scatter_grid, points=points[:, widest], panels=panels, axis_names=axis_names),
-        words("The two columns that vary most, with the centres in black"),
-    )
-    drinks = zip(ids, points.tolist(), last.labels.tolist(), strict=True)
-    listing = [[id_, *row, label + 1] for id_, row, label in drinks]
-    report.table([["id", *names, words("Cluster")], *listing], words("Each drink's cluster"))
-    sections.add_passes(report, start, result, names)
-    sections.add_analysis(report, result, _findings(words, points, names, ids, last.labels))
-    sections.add_source(report, script_of(choices, start, rules, ENDING))
-    return report
+def _add_results(experiment: Experiment[Rows], report: Report) -> None:
+    panels = [results.start_panel(experiment), results.result_panel(experiment)]
+    results.add_scatters(report, experiment, panels, report.words("The start and the result"))
+    results.add_members(report, experiment)
+    results.add_passes(report, experiment)
+    results.add_better_result(report, experiment)
 
 
-def _findings(
-    words: Words, points: Array, names: list[str], ids: list[str], labels: Array
-) -> list[str]:
+def _blame_start(experiment: Experiment[Rows]) -> list[str]:
+    """Why the run missed the better clustering, and a start that reaches it."""
+    if not experiment.is_trapped:
+        return []
+    setup, best = experiment.setup, experiment.best_found
+    words, groups = setup.choices.words, best.predict(experiment.start)
     findings = []
-    for at in np.unique(labels).tolist():
-        members = np.compress(labels == at, ids).tolist()
-        shown = words.listed(members[:LISTED_MEMBERS] + ["…"] * (len(members) > LISTED_MEMBERS))
-        findings.append(words("Cluster {number} holds {members}.", number=at + 1, members=shown))
-    if (variances := points.var(axis=0)).any():
+    if (crowd := np.bincount(groups).max()) > 1:
         findings.append(
             words(
-                "The columns are not scaled, and {name} holds {share:.0%} of their variance.",
-                name=names[variances.argmax()],
-                share=variances.max() / variances.sum(),
+                "The cause is the start: {count} of its centres lie in one group of the better "
+                "clustering. They split that group, and other groups have to share a centre.",
+                count=crowd,
             )
         )
-    return findings
+    typical = np.sort(setup.distances(best, best.centers).argmin(axis=0))
+    again = setup.cluster(setup.data.points[typical])
+    if again.sse < experiment.last.sse:
+        findings.append(
+            words(
+                "Starting from the drinks {names}, one in each group, gives J = {error:,.8g}.",
+                names=words.listed(setup.data.ids[at] for at in typical),
+                error=again.sse,
+            )
+        )
+    return [words.joined(*findings)] if findings else []

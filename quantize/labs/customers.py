@@ -2,23 +2,22 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 import quantize
-from quantize._typing import Array
 from quantize.cluster.models.saved import SavedModel
-from quantize.cluster.models.scaling import Scaling
-from quantize.cluster.result import Clustering
 from quantize.cluster.selection.sweep import Sweep
-from quantize.labs import sections
 from quantize.labs.choices import Choices
-from quantize.labs.outcome import DECIMALS, Outcome, has_emptied
+from quantize.labs.experiment import Experiment, Setup
+from quantize.labs.outcome import Outcome
 from quantize.labs.rows import GeneratedRows, Rows, by_name, without_flags
-from quantize.labs.script import PRINT_SIZES, script_of
+from quantize.labs.writing import analysis, results
+from quantize.labs.writing.method import describe_start
+from quantize.labs.writing.report import Account, outcome_of
 from quantize.report.charts import clusters_figure
 from quantize.report.page import Report
+from quantize.report.plotting import Drawing
 from quantize.report.tables import add_clusters, add_scores
 from quantize.report.words import Words
 from quantize.table.io.columns import Columns
@@ -29,43 +28,55 @@ K, SEED, ELBOW_KS = 5, 11, range(1, 11)  # These are the assignment's.
 STARTS = 20
 INCOME, SPENDING = "income|收入", "spending|消费|支出"
 GROUPS = [[26, 20], [26, 80], [55, 50], [55, 50], [88, 17], [87, 82]]  # of the generated customers
-IMPORTS = "from quantize.cluster.selection.sweep import score_labelings"
-ENDING = f"""{PRINT_SIZES}
-print("error", round(last.sse, 8))
-scores = score_labelings(points, None, result.model.metric, [len(start)], [last.sse], [last.labels])
-print("silhouette", round(scores.silhouette[0], 6))"""
+SILHOUETTE = r"s = \frac{b − a}{max(a, b)}"
 
 
 def run(choices: Choices) -> Outcome:
-    rows, k, rules = load(choices), choices.k_or(K), choices.rules()
-    rng = np.random.default_rng(choices.seed_or(SEED))
-    count = choices.restarts_or(STARTS)
-    starts = [choices.start(rows.points, k, "k-means++", rng) for _ in range(count)]
-    cluster = partial(quantize.kmeans, rows.points, k, **rules)
-    runs = (cluster(init=start) for start in starts)
-    ranks = [(has_emptied(run), _error(run)) for run in runs]
-    start = starts[ranks.index(min(ranks))]
-    result = cluster(init=start)
-    segments = _segments(rows, result)
+    setup, words, seed = Setup(choices, load(choices)), choices.words, choices.seed_or(SEED)
+    rng, count = np.random.default_rng(seed), choices.restarts_or(STARTS)
+    starts = [setup.start(choices.k_or(K), "k-means++", rng) for _ in range(count)]
+    experiment = Experiment(setup, choices.rules(), starts)
+    segments = _segments(experiment)
     own = segments.own_scores()
     assert own
-    elbow = quantize.sweep(rows.points, ELBOW_KS, metric=choices.metric, seed=choices.seed_or(SEED))
-
-    report = _introduction(choices, rows, rules, k, count)
-    _add_results(report, segments, start, result, elbow, own)
-    errors = [error for _, error in ranks]
-    sections.add_analysis(report, result, _findings(report.words, segments, elbow, own, errors))
-    sections.add_source(report, script_of(choices, start, rules, ENDING, IMPORTS))
-    results = {
-        "sizes": segments.sizes.tolist(),
-        "error": round(own.sse[0], DECIMALS),
-        "silhouette": None if np.isnan(own.silhouette[0]) else round(own.silhouette[0], 6),
-    }
-    return Outcome.of(report, start, result, results, rows.notes)
+    elbow = quantize.sweep(setup.points, ELBOW_KS, metric=choices.metric, seed=seed)
+    legend = [f"{each['cluster']}: {words.marks(each['marks'])}" for each in segments.clusters()]
+    drawing = partial(clusters_figure, view=segments.view(), legend=legend)
+    silhouette = words(
+        "To choose k, look for the elbow of J against k, and at the mean silhouette s. "
+        "For a point, a is its mean distance to its own cluster, and b to the nearest other:"
+    )
+    account = Account(
+        title=words("Customer segments"),
+        aim=words("To segment customers, to describe each segment, and to judge the choice of k."),
+        principle=[(silhouette, SILHOUETTE)],
+        steps=(
+            words(
+                "Read the data. Each customer is a point of {names}.",
+                names=words.listed(setup.data.names),
+            ),
+            describe_start(experiment, "k-means++"),
+            words("Plot the segments, label the table, and score k = 1 to 10."),
+        ),
+        add_results=partial(_add_results, experiment, segments, drawing, elbow, own),
+        findings=[*analysis.describe_starts(experiment), *_findings(words, segments, elbow, own)],
+        conclusion=words.joined(
+            _judge_k(words, elbow, experiment.k), analysis.lesson_of(experiment)
+        ),
+        figures={
+            "silhouette": None if np.isnan(own.silhouette[0]) else round(own.silhouette[0], 6)
+        },
+        drawing=drawing,
+    )
+    return outcome_of(experiment, account)
 
 
 def load(choices: Choices) -> Rows:
-    return Rows.load(choices, partial(_generate, choices.words), _income_and_spending, range(2, 4))
+    generate, names = (
+        partial(_generate, choices.words),
+        choices.words.each("income", "spending score"),
+    )
+    return Rows.load(choices, generate, _income_and_spending, range(2, 4), names)
 
 
 def _generate(words: Words) -> GeneratedRows:
@@ -82,56 +93,27 @@ def _income_and_spending(table: Columns, measurements: list[int]) -> list[int]:
     return sorted(by_name(table, [INCOME, SPENDING], backwards, backwards))
 
 
-def _error(run: Clustering) -> float:
-    """The error of the last assignment, which is the run's own once it has converged."""
-    return run.sse if run.stop_reason == "converged" else run.history[-1].sse
-
-
-def _segments(rows: Rows, result: Clustering) -> TableClustering:
+def _segments(experiment: Experiment[Rows]) -> TableClustering:
     """The table by the last assignment, which the centres of the last pass belong to."""
-    values, last = rows.values, result.history[-1]
-    scaling = Scaling.fitted("none", values.numbers, values.names)
-    model = SavedModel("table", values.names, scaling, result.model)
-    return TableClustering(values, last.labels, model, replace(result, sse=last.sse), None, ())
-
-
-def _introduction(
-    choices: Choices, rows: Rows, rules: dict[str, Any], k: int, count: int
-) -> Report:
-    words, seed = choices.words, choices.seed_or(SEED)
-    report = sections.new_report(choices, words("Customer segments"), len(rows.points), rows.notes)
-    names = words.listed(rows.names())
-    steps = [
-        words("Each customer is a point of {names}, and k is {k}.", names=names, k=k),
-        sections.describe_start(choices, "k-means++"),
-    ]
-    if count > 1:
-        steps.append(
-            words(
-                "The best of {count} starts is kept, with the seed {seed}.", count=count, seed=seed
-            )
-        )
-    sections.add_approach(report, choices, rules, *steps)
-    return report
+    setup, run, last = experiment.setup, experiment.run, experiment.last
+    values = replace(setup.data.values, names=tuple(setup.data.names))
+    model = SavedModel("table", values.names, setup.scaling, run.model)
+    return TableClustering(values, last.labels, model, replace(run, sse=last.sse), None, ())
 
 
 def _add_results(
-    report: Report,
+    experiment: Experiment[Rows],
     segments: TableClustering,
-    start: Array,
-    result: Clustering,
+    drawing: Drawing,
     elbow: Sweep,
     own: Sweep,
+    report: Report,
 ) -> None:
     words, sheet = report.words, segments.values.table.sheet
-    legend = [f"{each['cluster']}: {words.marks(each['marks'])}" for each in segments.clusters()]
-    report.plot(
-        partial(clusters_figure, view=segments.view(), legend=legend),
-        words("The clusters, with their centres in black"),
-    )
+    report.plot(drawing, words("The clusters, with their centres in black"))
     add_clusters(report, segments)
     add_scores(report, elbow, own, with_dendrogram=False)
-    sections.add_passes(report, start, result, segments.columns)
+    results.add_passes(report, experiment)
     customers = zip(sheet.rows(), segments.labels.tolist(), strict=True)
     labelled = [[*row, label + 1 or None] for row, label in customers]
     report.table(
@@ -139,30 +121,8 @@ def _add_results(
     )
 
 
-def _findings(
-    words: Words, segments: TableClustering, elbow: Sweep, own: Sweep, errors: list[float]
-) -> list[str]:
+def _findings(words: Words, segments: TableClustering, elbow: Sweep, own: Sweep) -> list[str]:
     findings = [
-        words(
-            "The error is {sse:.8f} and the silhouette is {silhouette:.6f}.",
-            sse=own.sse[0],
-            silhouette=own.silhouette[0],
-        )
-    ]
-    if len(errors) > 1:
-        same = int(np.isclose(errors, own.sse[0], rtol=1e-9).sum())
-        findings.append(
-            words("{same} of the {count} starts reach that error.", same=same, count=len(errors))
-        )
-    if elbow.elbow:
-        findings.append(
-            words(
-                "The error curve bends most at k = {elbow}, and the scores suggest k = {k}.",
-                elbow=elbow.elbow,
-                k=elbow.suggested,
-            )
-        )
-    return findings + [
         words(
             "Segment {cluster} has {size} customers ({share:.0%}): {name}.",
             name=words.marks(each["marks"]),
@@ -171,3 +131,20 @@ def _findings(
         for each in segments.clusters()
         if each["size"]
     ]
+    if not np.isnan(own.silhouette[0]):
+        findings.append(words("The silhouette is {silhouette:.6f}.", silhouette=own.silhouette[0]))
+    if elbow.elbow:
+        findings.append(
+            words(
+                "The error curve bends most at k = {elbow}, and the scores suggest k = {k}.",
+                elbow=elbow.elbow,
+                k=elbow.suggested,
+            )
+        )
+    return findings
+
+
+def _judge_k(words: Words, elbow: Sweep, k: int) -> str:
+    if elbow.suggested == k:
+        return words("The scores bear out the choice of k = {k}.", k=k)
+    return words("The scores favour k = {best} over k = {k}.", best=elbow.suggested, k=k)

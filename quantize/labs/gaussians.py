@@ -1,19 +1,18 @@
 """Three clouds of points, before and after, with the first passes as panels."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-import quantize
-from quantize._typing import Array
-from quantize.cluster.result import Clustering
-from quantize.labs import sections
 from quantize.labs.choices import Choices
-from quantize.labs.outcome import Outcome, count_agreeing, shown_centers, sizes_of
+from quantize.labs.experiment import Experiment, Setup
+from quantize.labs.outcome import Outcome
 from quantize.labs.rows import GeneratedRows, Rows, by_name
-from quantize.labs.script import PRINT_SIZES, script_of
-from quantize.report.charts import Panel, scatter_grid
+from quantize.labs.writing import analysis, results
+from quantize.labs.writing.method import describe_centers, describe_point, describe_start
+from quantize.labs.writing.report import Account, outcome_of
+from quantize.report.charts import Panel
 from quantize.report.page import Report
 from quantize.table.io.columns import Columns
 
@@ -24,11 +23,34 @@ AXES = "xyz"
 
 
 def run(choices: Choices) -> Outcome:
-    rows, k, rules = load(choices), choices.k_or(len(MEANS)), choices.rules()
-    start = choices.start(rows.points, k, "random", choices.seed_or())
-    result = quantize.kmeans(rows.points, k, init=start, **rules)
-    report = _report(choices, rows, rules, start, result)
-    return Outcome.of(report, start, result, {"sizes": sizes_of(result.history[-1])}, rows.notes)
+    setup, words = Setup(choices, load(choices)), choices.words
+    start = setup.start(choices.k_or(len(MEANS)), "random", choices.seed_or())
+    experiment = Experiment(setup, choices.rules(), [start])
+    reading = words(
+        "Read the data. Each row is a point of {names}.", names=words.listed(setup.data.names)
+    )
+    drawing = words(
+        "Draw 50 points from each of three normal distributions, with the means {means} "
+        "and 3 times the identity as covariance.",
+        means=describe_centers(MEANS[:, : choices.dimensions], words),
+    )
+    account = Account(
+        title=words("Three Gaussian clouds"),
+        aim=words(
+            "To watch the steps of assigning and updating, and to see whether they find the clouds."
+        ),
+        steps=(
+            drawing if choices.data is None else reading,
+            describe_start(experiment, "random"),
+            words(
+                "Plot the points before and after clustering, and the first passes step by step."
+            ),
+        ),
+        add_results=partial(_add_results, experiment),
+        findings=[*_compare_with_means(experiment), *analysis.describe_starts(experiment)],
+        conclusion=analysis.lesson_of(experiment),
+    )
+    return outcome_of(experiment, account)
 
 
 def load(choices: Choices) -> Rows:
@@ -40,58 +62,35 @@ def load(choices: Choices) -> Rows:
         patterns = [f"^{axis}$" for axis in AXES[: choices.dimensions]]
         return sorted(by_name(table, patterns, measurements, measurements))
 
-    return Rows.load(choices, generate, coordinates, range(2, 4))
+    rows = Rows.load(choices, generate, coordinates, range(2, 4), AXES[: choices.dimensions])
+    if choices.data is not None:
+        return rows
+    clouds = [describe_point(mean[rows.places]) for mean in MEANS.repeat(POINTS_EACH, axis=0)]
+    return replace(rows, known=(choices.words("cloud"), clouds))
 
 
-def _report(
-    choices: Choices, rows: Rows, rules: dict[str, Any], start: Array, result: Clustering
-) -> Report:
-    words, points, last = choices.words, rows.points, result.history[-1]
-    names = rows.names(AXES[: len(rows.places)])
-    report = sections.new_report(choices, words("Three Gaussian clouds"), len(points), rows.notes)
-    made = words(
-        "50 points are drawn around each of (0, 0, 0), (4, 4, 4) and (-4, 4, -4), "
-        "with 3 times the identity as covariance."
-    )
-    split = words(
-        "The points are split into {k} clusters in {count} dimensions.",
-        k=len(start),
-        count=len(names),
-    )
-    steps = [made, split] if choices.data is None else [split]
-    sections.add_approach(
-        report, choices, rules, *steps, sections.describe_start(choices, "random")
-    )
-    grid = partial(scatter_grid, points=points, axis_names=names)
-    ends = [
-        (words("Before clustering"), None, None),
-        (words("After clustering"), last.labels, shown_centers(points, last, choices.distance)),
-    ]
-    report.plot(partial(grid, panels=ends), words("The points before and after clustering"))
-    panels = _first_passes(choices, points, start, result)
-    report.plot(partial(grid, panels=panels), words("The first passes, step by step"))
-    sections.add_passes(report, start, result, names)
-    findings = [words("The clusters have {sizes} members.", sizes=words.listed(sizes_of(last)))]
-    if choices.data is None:
-        findings.append(
-            words(
-                "With clouds and clusters paired at best, "
-                "{right} of {count} points lie in their own cloud's cluster.",
-                right=count_agreeing(np.arange(len(MEANS)).repeat(POINTS_EACH), last.labels),
-                count=len(points),
-            )
-        )
-    sections.add_analysis(report, result, findings)
-    loading: dict[str, Any] = {"seed": choices.seed_or(), "dimensions": choices.dimensions}
-    sections.add_source(report, script_of(choices, start, rules, PRINT_SIZES, **loading))
-    return report
-
-
-def _first_passes(choices: Choices, points: Array, start: Array, result: Clustering) -> list[Panel]:
-    words, centers = choices.words, start
-    panels: list[Panel] = [(words("Data"), None, None), (words("start"), None, start)]
-    for number, step in enumerate(result.history[:SHOWN_PASSES], 1):
+def _add_results(experiment: Experiment[Rows], report: Report) -> None:
+    words, setup, centers = report.words, experiment.setup, experiment.start
+    ends = [(words("Before clustering"), None, None), results.result_panel(experiment)]
+    results.add_scatters(report, experiment, ends, words("The points before and after clustering"))
+    panels: list[Panel] = [(words("Data"), None, None), results.start_panel(experiment)]
+    for number, step in enumerate(experiment.run.history[:SHOWN_PASSES], 1):
         panels.append((words("Pass {number}: assign", number=number), step.labels, centers))
-        centers = shown_centers(points, step, choices.distance)
+        centers = setup.plotted_centers(step)
         panels.append((words("Pass {number}: update", number=number), step.labels, centers))
-    return panels
+    results.add_scatters(report, experiment, panels, words("The first passes, step by step"))
+    results.add_passes(report, experiment)
+    results.add_better_result(report, experiment)
+
+
+def _compare_with_means(experiment: Experiment[Rows]) -> list[str]:
+    setup = experiment.setup
+    if setup.choices.data is not None or not experiment.agreement:
+        return []
+    means, centers = MEANS[:, setup.data.places], setup.means(experiment.last)
+    gap = max(np.linalg.norm(means[a] - centers[b]) for a, b in experiment.agreement.pairs)
+    finding = setup.choices.words(
+        "The clusters' means lie within {gap:.2f} of the means that the clouds were drawn around.",
+        gap=gap,
+    )
+    return [finding]

@@ -1,84 +1,41 @@
-"""What a lab returns, and what all labs ask of a finished run."""
+"""What a lab returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from matplotlib.figure import Figure
 
-from quantize._typing import Array
-from quantize.cluster.metrics.base import Metric
-from quantize.cluster.points import member_means
-from quantize.cluster.result import Clustering, Pass
 from quantize.report.page import Report
-
-DECIMALS = 8  # as the assignments print their centres
+from quantize.report.plotting import Drawing, drawn
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """The result of `labs.run`.
+    """The result of `labs.run`. A notebook shows its report.
 
     Attributes
     ----------
     report : Report
-        To hand in. It has `save(path)`, `save_parts(folder)` and `to_html()`.
+        To hand in. It has `save(path)` for .html or .docx, `save_parts(folder)` and `to_html()`.
     lines : list of str
         What the command prints: the centres pass by pass, and the result.
     figures : dict
-        The same as plain values: "start", "passes", and the lab's own results.
+        The same as plain values: "start", "passes", "sizes", "sse", the lab's own results, and
+        "agreement" and "check" where they apply.
     notes : sequence of str
-        On how the table was read.
+        On how the data was read.
     """
 
-    report: Report
+    report: Report = field(repr=False)
     lines: list[str]
-    figures: dict[str, Any]
-    notes: Sequence[str] = ()
+    figures: dict[str, Any] = field(repr=False)
+    notes: Sequence[str]
+    drawing: Drawing = field(repr=False)
 
-    @classmethod
-    def of(
-        cls,
-        report: Report,
-        start: Array,
-        run: Clustering,
-        results: dict[str, Any],
-        notes: Sequence[str] = (),
-        listing: Sequence[str] = (),
-    ) -> "Outcome":
-        """The passes of a run, then the lab's named `results`, then the lines of a `listing`."""
-        passes = [np.round(step.centers, DECIMALS).tolist() for step in run.history]
-        lines = [
-            f"start {start.tolist()}",
-            *(f"pass {number} {centers}" for number, centers in enumerate(passes, 1)),
-            *(f"{name} {value}" for name, value in results.items()),
-            *listing,
-        ]
-        return cls(report, lines, {"start": start.tolist(), "passes": passes, **results}, notes)
+    def plot(self) -> Figure:
+        """The clusters, or the painted picture, as a matplotlib figure."""
+        return drawn(self.drawing)
 
-
-def sizes_of(step: Pass, weights: Array | None = None) -> list[int]:
-    return np.bincount(step.labels, weights, len(step.centers)).astype(int).tolist()
-
-
-def has_emptied(run: Clustering) -> bool:
-    """Whether a cluster had no points in some pass."""
-    return not all(all(sizes_of(step)) for step in run.history)
-
-
-def shown_centers(
-    points: Array, step: Pass, metric: type[Metric], weights: Array | None = None
-) -> Array:
-    """A direction has no place among the points, so its cluster's mean stands in for it."""
-    if metric.is_angle:
-        return member_means(points, weights, step.labels, len(step.centers))
-    return step.centers
-
-
-def count_agreeing(labels: Array, others: Array, weights: Array | None = None) -> int:
-    """How many points two labellings agree on, once their clusters are paired at best."""
-    from scipy.optimize import linear_sum_assignment
-
-    k = int(max(labels.max(), others.max())) + 1
-    confusion = np.bincount(labels * k + others, weights, k * k).reshape(k, k)
-    return int(confusion[linear_sum_assignment(confusion, maximize=True)].sum())
+    def _repr_html_(self) -> str:
+        return self.report._repr_html_()

@@ -12,8 +12,9 @@ from quantize.raster.assessing.result import Assessment
 from quantize.raster.changes.result import Change
 from quantize.raster.classifying.result import Classification
 from quantize.raster.maps.class_map import ClassMap
+from quantize.report.blocks import Swatch
 from quantize.report.charts import MOST_IN_LEGEND, picture_grid, sweep_figure
-from quantize.report.page import Report, Swatch
+from quantize.report.page import Report
 from quantize.report.words import Words
 
 MOST_BAND_NAMES, MOST_NUMBERED_CELLS = 16, 15

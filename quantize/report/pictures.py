@@ -14,8 +14,9 @@ from quantize.image.comparing.compare import Comparison
 from quantize.image.comparing.sheet import on_checkers, preview, sheet_bytes
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
+from quantize.report.blocks import Swatch
 from quantize.report.charts import curves
-from quantize.report.page import Report, Swatch
+from quantize.report.page import Report
 from quantize.report.words import Words
 from quantize.running.batch import Record
 from quantize.support.units import format_bytes

@@ -2,7 +2,8 @@
 
 import io
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import matplotlib
@@ -39,6 +40,32 @@ def color_of(cluster: int) -> str:
 
 def rendered(draw: Drawing, file_format: str = "png") -> bytes:
     """A figure's file. `draw` sets the figure's size."""
+    return drawn(draw).content(file_format)
+
+
+def drawn(draw: Drawing) -> "Plot":
+    with _own_settings():
+        figure = Plot(layout="constrained", dpi=DOTS_PER_INCH)
+        draw(figure)
+        _make_text_drawable(figure)
+    return figure
+
+
+class Plot(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def content(self, file_format: str) -> bytes:
+        buffer = io.BytesIO()
+        with _own_settings():
+            self.savefig(buffer, format=file_format, dpi=self.dpi)
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.content("png")
+
+
+@contextmanager
+def _own_settings() -> Iterator[None]:
     settings = {
         "font.family": [_font_name(), "DejaVu Sans"],
         "font.size": 10,
@@ -49,12 +76,7 @@ def rendered(draw: Drawing, file_format: str = "png") -> bytes:
         "svg.hashsalt": "quantize",
     }
     with _settings_lock, matplotlib.rc_context(settings):  # type: ignore[arg-type]
-        figure = Figure(layout="constrained", dpi=DOTS_PER_INCH)
-        buffer = io.BytesIO()
-        draw(figure)
-        _make_text_drawable(figure)
-        figure.savefig(buffer, format=file_format)
-    return buffer.getvalue()
+        yield
 
 
 def _make_text_drawable(figure: Figure) -> None:

@@ -5,10 +5,13 @@ from math import isclose
 from typing import Any
 
 from quantize.cluster.selection.sweep import Sweep
-from quantize.report.charts import clusters_figure, sweep_figure
-from quantize.report.page import Report, Swatch
+from quantize.report.agreement import confusion_rows, describe_agreement
+from quantize.report.blocks import Swatch
+from quantize.report.charts import clusters_figure, sweep_figure, sweep_panels
+from quantize.report.page import Report
 from quantize.report.plotting import Drawing, color_of
 from quantize.report.words import Words
+from quantize.table.agreement import Agreement
 from quantize.table.result import TableClustering
 
 
@@ -23,10 +26,12 @@ def table_report(
     )
     if result.values.numeric_names:
         report.plot(
-            _clusters_drawing(result),
+            clusters_drawing(result),
             words("The clusters, with their centres in black"),
         )
     add_clusters(report, result)
+    if result.agreement:
+        report.text(add_agreement(report, result.agreement))
     report.heading(words("Choosing k"))
     add_scores(report, scores, own)
     report.notes(result.notes)
@@ -36,16 +41,21 @@ def table_report(
 def table_drawings(result: TableClustering, words: Words) -> list[Drawing]:
     """The clusters, and the scores if several k were tried."""
     scores = [partial(sweep_figure, sweep=result.sweep, words=words)] if result.sweep else []
-    return [_clusters_drawing(result), *scores]
+    return [clusters_drawing(result), *scores]
 
 
-def _clusters_drawing(result: TableClustering) -> Drawing:
+def clusters_drawing(result: TableClustering) -> Drawing:
     legend = [f"{number} ({size:,})" for number, size in enumerate(result.sizes, 1)]
     return partial(clusters_figure, view=result.view(), legend=legend)
 
 
 def add_clusters(report: Report, result: TableClustering) -> None:
-    words, rows = report.words, []
+    caption = report.words("Sizes, and centres in the table's own units")
+    report.table(cluster_rows(result, report.words), caption)
+
+
+def cluster_rows(result: TableClustering, words: Words) -> list[list[Any]]:
+    rows = []
     for at, each in enumerate(result.clusters()):
         marks = [words.marks(each["marks"])] if each["size"] else []
         if each["likely_outliers"]:
@@ -53,16 +63,26 @@ def add_clusters(report: Report, result: TableClustering) -> None:
         center = [(each["center"] or {}).get(name) for name in result.columns]
         rows.append([Swatch(color_of(at), str(at + 1)), each["size"], *center, words.listed(marks)])
     header = [*words.each("Cluster", "Size"), *result.columns, words("Marked by")]
-    report.table([header, *rows], words("Sizes, and centres in the table's own units"))
+    return [header, *rows]
+
+
+def add_agreement(report: Report, agreement: Agreement) -> str:
+    """Add the confusion matrix, and return its scores in words."""
+    values, words = agreement.to_dict(), report.words
+    report.table(
+        confusion_rows(values, words), words("Confusion matrix: known classes by clusters")
+    )
+    return describe_agreement(values, words)
 
 
 def add_scores(
     report: Report, scores: Sweep, own: Sweep | None, with_dendrogram: bool = True
 ) -> None:
     """The scores for each k. Where the clustering shown is another, its `own` stand beside them."""
-    words, rows = report.words, _score_rows(scores)
+    words = report.words
+    header, *rows = score_rows(scores, words)
     if own is not None:
-        [shown] = _score_rows(own)
+        _, shown = score_rows(own, words)
         found = [row for row in rows if row[0] == shown[0]]
         if found and isclose(found[0][1], shown[1], rel_tol=1e-9):
             own = None
@@ -71,11 +91,10 @@ def add_scores(
             for row in found:
                 row[0] = words("{k}, searched anew", k=row[0])
     caption = words("Scores for each k")
-    draw = partial(
-        sweep_figure, sweep=scores, words=words, with_dendrogram=with_dendrogram, own=own
-    )
-    report.plot(draw, caption)
-    header = ["k", *words.each("Error", "Silhouette"), "Calinski-Harabasz", "Davies-Bouldin"]
+    if with_dendrogram:
+        report.plot(partial(sweep_figure, sweep=scores, words=words, own=own), caption)
+    else:
+        report.panels(sweep_panels(scores, words, own), caption)
     report.table([header, *rows], caption)
     if own is not None:
         report.text(
@@ -94,6 +113,7 @@ def add_scores(
         )
 
 
-def _score_rows(scores: Sweep) -> list[list[Any]]:
+def score_rows(scores: Sweep, words: Words) -> list[list[Any]]:
+    header = ["k", *words.each("Error", "Silhouette", "Calinski-Harabasz", "Davies-Bouldin")]
     columns = scores.sse, scores.silhouette, scores.calinski_harabasz, scores.davies_bouldin
-    return [list(row) for row in zip(scores.ks, *columns, strict=True)]
+    return [header, *map(list, zip(scores.ks, *columns, strict=True))]

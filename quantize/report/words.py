@@ -1,6 +1,7 @@
 """The reports' wording in English and Chinese. The English text is the key."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -9,6 +10,8 @@ from typing import Any
 from quantize.errors import require_choice
 from quantize.support.choices import LANGUAGES
 from quantize.support.phrases import Phrase
+
+LONGEST_ERROR = 4000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,18 @@ class Words:
             return text
         return self(text.template, **{name: self.note(part) for name, part in text.values.items()})
 
+    def error(self, message: str) -> str:
+        """An error's message in this language, as far as it is known.
+
+        It is matched as finished text, since many come from libraries. So are the parts in it.
+        """
+        for pattern, chinese in () if self.language == "en" else _chinese_errors():
+            if match := pattern.search(message[:LONGEST_ERROR]):
+                return message[: match.start()].replace(": ", "：") + chinese.format(
+                    *map(self.error, match.groups())
+                )
+        return message
+
     def each(self, *texts: str) -> list[Any]:
         return [self(text) for text in texts]
 
@@ -42,6 +57,9 @@ class Words:
     def listed(self, items: Any) -> str:
         return ("、" if self.language == "zh" else ", ").join(map(str, items))
 
+    def joined(self, *sentences: str) -> str:
+        return ("" if self.language == "zh" else " ").join(sentences)
+
     def marks(self, marks: list[dict[str, str]]) -> str:
         """What marks a cluster, as in "high income, low score"."""
         phrases = {"high": "high {column}", "low": "low {column}"}
@@ -52,3 +70,14 @@ class Words:
 @cache
 def _chinese() -> dict[str, str]:
     return json.loads(files(__package__).joinpath("chinese.json").read_bytes())
+
+
+@cache
+def _chinese_errors() -> list[tuple[re.Pattern[str], str]]:
+    """In the file's order. A message may follow the name of what it is about, and a colon."""
+    known = json.loads(files(__package__).joinpath("chinese_errors.json").read_bytes())
+    patterns = ("(.*?)".join(map(re.escape, english.split("{}"))) for english in known)
+    return [
+        (re.compile(rf"(?:^|(?<=: )){pattern}$", re.DOTALL), chinese)
+        for pattern, chinese in zip(patterns, known.values(), strict=True)
+    ]

@@ -59,9 +59,11 @@ LANGUAGES: tuple[Language, ...] = get_args(Language)
 
 # Tables and labs
 DecimalMark = Literal[".", ","]
-LabName = Literal["image", "students", "beverages", "gaussians", "customers"]
+LabName = Literal["image", "students", "beverages", "gaussians", "customers", "table"]
+SourceLanguage = Literal["python", "matlab", "c"]
 LabStart = Literal["k-means++", "random", "first"]
 DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 LABS: tuple[LabName, ...] = get_args(LabName)
 LAB_METRICS = tuple(name for name in METRICS if name != OWN_METRICS["modes"])
+SOURCE_LANGUAGES: tuple[SourceLanguage, ...] = get_args(SourceLanguage)
 LAB_STARTS: tuple[LabStart, ...] = get_args(LabStart)

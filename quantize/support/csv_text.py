@@ -38,10 +38,14 @@ def csv_encoding(is_ascii: bool) -> str:
     return "utf-8" if is_ascii else "utf-8-sig"
 
 
-def write_csv(path: PathLike, rows: Iterable[Sequence[object]]) -> None:
-    """Write a small table, in which no cell can be taken for a formula."""
+def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    """A small table, in which no cell can be taken for a formula."""
     text = "".join(csv_record(map(_safe_cell, row)) + "\n" for row in rows)
-    write_bytes(path, text.encode(csv_encoding(text.isascii()), "replace"))
+    return text.encode(csv_encoding(text.isascii()), "replace")
+
+
+def write_csv(path: PathLike, rows: Iterable[Sequence[object]]) -> None:
+    write_bytes(path, csv_bytes(rows))
 
 
 def _safe_cell(cell: object) -> object:

@@ -8,6 +8,8 @@ from quantize.errors import InputError, OptionError
 
 # Only those that users have: among all encodings, a short Chinese table can pass for Korean.
 ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+# chardet weighs only the first 256 kB, so they must not be lines that every encoding reads alike.
+LONG_ASCII_START = re.compile(rb"\A[\x01-\x7f]{1000,}\n")
 # What XML 1.0 forbids. Surrogates stand for the bytes of a file name that is not UTF-8.
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -15,7 +17,9 @@ NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def find_encoding(content: bytes) -> str:
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    found = chardet.detect(
+        LONG_ASCII_START.sub(b"", content), max_bytes=len(content) + 1, include_encodings=ENCODINGS
+    )
     return found["encoding"] or "utf-8"
 
 

@@ -21,6 +21,7 @@ from quantize.support.choices import SETTINGS, DecimalMark, ScaleName, StartName
 from quantize.support.files import PathLike
 from quantize.support.phrases import phrase
 from quantize.support.units import counted
+from quantize.table.agreement import known_classes
 from quantize.table.io.columns import Columns
 from quantize.table.io.formats import TableLike, read_table
 from quantize.table.io.sheet import ReadOptions
@@ -35,6 +36,7 @@ def cluster_table(
     *,
     columns: ColumnsLike | None = None,
     categorical: ColumnsLike | None = None,
+    truth: str | int | None = None,
     scale: ScaleName | None = None,
     init: StartName | ArrayLike | None = None,
     model: PathLike | SavedModel | None = None,
@@ -49,8 +51,8 @@ def cluster_table(
 
     Parameters
     ----------
-    table : path or DataFrame
-        A CSV, TSV, text or xlsx file, whatever it is called.
+    table : path, DataFrame or array_like
+        A CSV, TSV, text, Excel, ARFF, .mat or .npy file, whatever it is called.
     k : int or sequence of int, optional
         The number of clusters. Several are scored, and the suggested one is used.
     columns : str or sequence, optional
@@ -58,6 +60,9 @@ def cluster_table(
         ids, known classes and dates.
     categorical : str or sequence, optional
         For the algorithm "prototypes": the columns whose numbers are codes.
+    truth : str or int, optional
+        The column of known classes, with which the clusters are compared. By default one with a
+        name such as class, label or species.
     scale : {"standard", "range", "rank", "normal", "log", "none"}, optional
         By default "standard", or "none" with a metric that compares directions.
     init : {"auto", "k-means++", "random", "first"} or array_like, optional
@@ -71,7 +76,8 @@ def cluster_table(
     header : bool, optional
         Whether a row names the columns.
     sheet : str or int, optional
-        A workbook's sheet, by name or from 1. By default the first that holds a table.
+        A workbook's sheet or a .mat file's variable, by name or from 1. By default the first sheet
+        that holds a table, or the largest variable.
     jobs : int, optional
         Threads to use; by default one for each core.
     **options
@@ -102,7 +108,7 @@ def cluster_table(
         refuse_fitting(k=k, categorical=categorical, scale=scale, init=init, **options)
         saved = SavedModel.load(model, "table")
         with using_jobs(jobs):
-            return _apply_model(saved, read_table(table, reading), columns)
+            return _apply_model(saved, read_table(table, reading), columns, truth)
     if k is None:
         raise OptionError("give the number of clusters, k, or a saved model")
     metric = metric_kind(check_options(**options))
@@ -111,7 +117,8 @@ def cluster_table(
         raise OptionError("the setting categorical belongs to the algorithm prototypes")
 
     source = read_table(table, reading)
-    values, notes = _choose_values(source, columns, categorical, metric, is_mixed)
+    values, notes = _choose_values(source, columns, categorical, truth, metric, is_mixed)
+    known = known_classes(values, truth)
     scale = scale or ("none" if metric.is_angle else "standard")
     scaling = Scaling.fitted(scale, values.numbers, values.numeric_names)
     fitting = options | _array_options(init, values, scaling, is_mixed)
@@ -120,10 +127,14 @@ def cluster_table(
         clustering, scores = best_of(values.points(scaling), ks, **fitting)
     saved = SavedModel("table", values.names, scaling, clustering.model)
     notes = [*source.sheet.notes, *notes, *_describe(values, scaling, clustering)]
-    return TableClustering(values, clustering.labels, saved, clustering, scores, tuple(notes))
+    return TableClustering(
+        values, clustering.labels, saved, clustering, scores, tuple(notes), known
+    )
 
 
-def _apply_model(saved: SavedModel, table: Columns, columns: ColumnsLike | None) -> TableClustering:
+def _apply_model(
+    saved: SavedModel, table: Columns, columns: ColumnsLike | None, truth: str | int | None
+) -> TableClustering:
     try:
         places = find_columns(table, saved.names if columns is None else columns)
     except OptionError as error:
@@ -135,20 +146,21 @@ def _apply_model(saved: SavedModel, table: Columns, columns: ColumnsLike | None)
     values = Values.read(table, places, [each is not None for each in levels])
     labels = saved.model.predict(values.points(saved.scaling))
     notes = (*table.sheet.notes, *_describe(values, saved.scaling))
-    return TableClustering(values, labels, saved, None, None, notes)
+    return TableClustering(values, labels, saved, None, None, notes, known_classes(values, truth))
 
 
 def _choose_values(
     table: Columns,
     columns: ColumnsLike | None,
     categorical: ColumnsLike | None,
+    truth: str | int | None,
     metric: type[Metric],
     is_mixed: bool,
 ) -> tuple[Values, list[str]]:
     """What to cluster, with notes on the columns that are left out."""
     codes = [] if categorical is None else find_columns(table, categorical)
     if columns is None:
-        places, notes = default_columns(table, with_words=metric.is_categorical, also=codes)
+        places, notes = default_columns(table, metric.is_categorical, codes, truth)
     else:
         places, notes = find_columns(table, columns), []
     places = list(dict.fromkeys(places + codes))

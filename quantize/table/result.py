@@ -15,7 +15,9 @@ from quantize.cluster.points import member_means
 from quantize.cluster.result import Clustering
 from quantize.cluster.selection.sweep import Sweep, score_labelings, sweep
 from quantize.errors import OptionError
+from quantize.support.display import Displayed
 from quantize.support.files import PathLike
+from quantize.table.agreement import Agreement
 from quantize.table.io.formats import write_table
 from quantize.table.values import Values
 from quantize.table.view import View, view_of
@@ -32,7 +34,7 @@ TINY_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TableClustering:
+class TableClustering(Displayed):
     """A table's rows in clusters, as `cluster_table` returns them.
 
     Attributes
@@ -52,6 +54,8 @@ class TableClustering:
         The fit, in scaled units; None if a saved model was applied.
     sweep : Sweep or None
         The scores, if several k were given.
+    agreement : Agreement or None
+        If the table has known classes: `classes`, `matrix`, `accuracy` and `adjusted_rand`.
     notes : tuple of str
         On how the table was read, and what was left out.
 
@@ -71,6 +75,11 @@ class TableClustering:
     clustering: Clustering | None
     sweep: Sweep | None
     notes: tuple[str, ...]
+    known: tuple[str, list[Any]] | None = None  # a column of classes, and its cells
+
+    @cached_property
+    def agreement(self) -> Agreement | None:
+        return self.known and Agreement.of(*self.known, self.complete_labels, len(self.sizes))
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -42,7 +42,10 @@ def find_columns(table: Columns, wanted: ColumnsLike) -> list[int]:
 
 
 def default_columns(
-    table: Columns, with_words: bool = False, also: Sequence[int] = ()
+    table: Columns,
+    with_words: bool = False,
+    also: Sequence[int] = (),
+    truth: str | int | None = None,
 ) -> tuple[list[int], list[str]]:
     """The places of the measurements, of words if wanted, and `also` these; with notes."""
     cells = [roles.filled_cells(column) for column in zip(*table.sample, strict=True)]
@@ -54,6 +57,8 @@ def default_columns(
     ]
     if reasons[0] is None and _starts_with_ids(table, cells[0], counts_upwards):
         reasons[0] = ID
+    for at in [] if truth is None else find_columns(table, [truth]):
+        reasons[at] = KNOWN_CLASS
     reasons = [None if at in also else reason for at, reason in enumerate(reasons)]
     usable = [at for at, reason in enumerate(reasons) if reason not in (WORDS, EMPTY)]
     if not usable:

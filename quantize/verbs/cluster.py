@@ -30,6 +30,7 @@ def cluster_files(
     output: PathLike | None = None,
     columns: ColumnsLike | None = None,
     categorical: ColumnsLike | None = None,
+    truth: str | int | None = None,
     scale: ScaleName | None = None,
     init: StartName | ArrayLike | None = None,
     model: PathLike | None = None,
@@ -50,7 +51,7 @@ def cluster_files(
     Parameters
     ----------
     table : path
-        A CSV, TSV, text or xlsx file.
+        A CSV, TSV, text, Excel, ARFF, .mat or .npy file.
     output : path, optional
         A .csv, .tsv, .txt or .xlsx file, or a folder. By default NAME-clusters beside the table.
     save_model : path, optional
@@ -64,7 +65,9 @@ def cluster_files(
         The language of the report and the plots.
     overwrite : bool
         Replace outputs that exist. An input is never replaced.
-    k, columns, categorical, scale, init, model, encoding, decimal, header, sheet, jobs, **options
+    k, columns, categorical, truth, scale, init, model, encoding, decimal, header, sheet
+        As for `cluster_table`.
+    jobs, **options
         As for `cluster_table`.
 
     Returns
@@ -94,7 +97,7 @@ def cluster_files(
             result = cluster_table(
                 table, k, columns=columns, categorical=categorical, scale=scale, init=init,
                 model=model, encoding=encoding, decimal=decimal, header=header, sheet=sheet,
-                **options,
+                truth=truth, **options,
             )  # fmt: skip
         except InputError as error:
             raise InputError(f"{table}: {error}") from error
@@ -118,7 +121,7 @@ def _output_path(table: Path, output: PathLike | None) -> Path:
     if output and Path(output).suffix and not Path(output).is_dir():
         output_suffix(output)
         return Path(output)
-    suffix = ".xlsx" if table.suffix.lower() in (".xlsx", ".xlsm") else ".csv"
+    suffix = ".xlsx" if table.suffix.lower() in (".xlsx", ".xlsm", ".xls") else ".csv"
     return Path(output or table.parent, f"{table.stem}-clusters{suffix}")
 
 
@@ -148,4 +151,6 @@ def _summary(result: TableClustering) -> Record:
     if run := result.clustering:
         record |= {"sse": run.sse, "passes": run.n_iter, "stop_reason": run.stop_reason}
     record |= {"clusters": result.clusters(), "notes": list(result.notes)}
+    if result.agreement:
+        record["agreement"] = result.agreement.to_dict()
     return record | {"sweep": result.sweep.to_dict()} if result.sweep else record

@@ -1,36 +1,55 @@
 """`lab`: from a student's data to the report of a course experiment."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
 from quantize import labs
-from quantize.errors import InputError
+from quantize.errors import InputError, require_choice
+from quantize.labs.rows import is_typed
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
-from quantize.support.choices import DecimalMark, LabName, LabStart, Language, MetricName
+from quantize.support.choices import (
+    LANGUAGES,
+    DecimalMark,
+    LabName,
+    LabStart,
+    Language,
+    MetricName,
+    ScaleName,
+    SourceLanguage,
+)
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
+from quantize.table.io.formats import TableLike
 from quantize.table.selection import ColumnsLike
-from quantize.verbs.reporting import report_file
+
+REPORT_SUFFIXES = ".html", ".htm", ".docx"
 
 
 def lab_files(
     name: LabName,
-    data: PathLike | None = None,
+    data: TableLike | None = None,
     *,
     output: PathLike | None = None,
     parts: bool = False,
     k: int | Sequence[int] | None = None,
     init: LabStart | ArrayLike | None = None,
+    init_rows: str | Sequence[int | str] | None = None,
+    scale: ScaleName | None = None,
     metric: MetricName | None = None,
     max_iter: int | None = None,
     tol: float | None = None,
     restarts: int | None = None,
     seed: int | None = None,
     dimensions: int | None = None,
+    check: TableLike | None = None,
+    source: SourceLanguage = "python",
+    bands: str | Sequence[int | str] | None = None,
     columns: ColumnsLike | None = None,
+    truth: str | int | None = None,
     encoding: str | None = None,
     decimal: DecimalMark | None = None,
     header: bool | None = None,
@@ -44,14 +63,17 @@ def lab_files(
     Parameters
     ----------
     output : path, optional
-        The report, or its folder. By default NAME.html.
+        The report as .html or .docx, or its folder. By default NAME.html.
     parts : bool
-        Also save the figures, the tables and the script in the folder REPORT-parts.
+        Also save the figures, the tables, and the program in Python, MATLAB and C with its data,
+        in the folder REPORT-parts.
     overwrite : bool
         Replace outputs that exist. The data is never replaced.
-    name, data, k, init, metric, max_iter, tol, restarts, seed, dimensions, lang, jobs
+    name, data, k, init, init_rows, scale, metric, max_iter, tol, restarts, seed, dimensions
         As for `labs.run`.
-    columns, encoding, decimal, header, sheet
+    check, source, bands, lang
+        As for `labs.run`. A check that fails is no error; the record says so under "check".
+    columns, truth, encoding, decimal, header, sheet, jobs
         As for `cluster_table`.
 
     Returns
@@ -70,18 +92,22 @@ def lab_files(
     """
     path = Path(output or "")
     path = path if path.suffix and not path.is_dir() else path / f"{name}.html"
-    with guarding_inputs(data):
+    require_choice("the report's suffix", path.suffix.lower(), REPORT_SUFFIXES)
+    require_choice("lang", lang, LANGUAGES)
+    file = str(data) if isinstance(data, str | os.PathLike) and not is_typed(data) else None
+    with guarding_inputs(data, check):
         existing = Existing(overwrite)
-        report_file(path, lang, existing)
+        existing.to_keep([path])
         try:
             outcome = labs.run(
                 name, data, k=k, init=init, metric=metric, max_iter=max_iter, tol=tol,
                 restarts=restarts, seed=seed, dimensions=dimensions, columns=columns,
                 encoding=encoding, decimal=decimal, header=header, sheet=sheet, lang=lang,
-                jobs=jobs,
+                init_rows=init_rows, scale=scale, check=check, source=source, bands=bands,
+                truth=truth, jobs=jobs,
             )  # fmt: skip
         except InputError as error:
-            raise InputError(f"{data or name}: {error}") from error
+            raise InputError(f"{file or name}: {error}") from error
         # Only the finished report knows its parts. All are checked before any is written.
         folder = path.with_name(f"{path.stem}-parts")
         outputs = [path, *(outcome.report.part_paths(folder) if parts else ())]
@@ -90,7 +116,7 @@ def lab_files(
             outcome.report.save_parts(folder)
         outcome.report.save(path)
     record = {
-        "input": None if data is None else str(data),
+        "input": file,
         "status": "done",
         "output": str(path),
         "notes": list(outcome.notes),

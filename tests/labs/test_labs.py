@@ -1,16 +1,17 @@
 import doctest
 import io
 import re
-import runpy
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+import rasterio
+from mpl_toolkits.mplot3d import proj3d
 from PIL import Image
 from sklearn.metrics import silhouette_score
 
-from quantize import labs
+from quantize import OptionError, labs
 from quantize.support.choices import LABS
 from tests import reference
 
@@ -82,28 +83,70 @@ def test_drinks_start_from_the_first_rows_and_are_listed_by_id(cli):
     assert lines[-3:] == ["id 01 cluster 1", "id 02 cluster 2", "id 03 cluster 2"]
 
 
-@pytest.mark.parametrize(
-    "words",
-    [
-        *LABS,
-        "image --metric cosine --tol 0.001 --restarts 1",
-        "students -k 3 --metric manhattan",
-        "gaussians --dimensions 2 --seed 4 --init k-means++",
-        "customers --max-iter 2 --init first",
-    ],
-)
-def test_the_script_in_the_report_prints_the_labs_numbers(cli, words):
-    printed = cli(
-        "lab", *words.split(), "-o", "r.html", "--parts", "--lang", "zh"
-    ).stdout.splitlines()
-    with redirect_stdout(io.StringIO()) as text:
-        runpy.run_path("r-parts/script.py")
-    assert text.getvalue().splitlines() == [line for line in printed if not line.startswith("id ")]
+@pytest.mark.parametrize("lab", LABS)
+def test_a_chinese_lab_has_seven_parts_and_no_english(cli, lab):
+    done = cli("lab", lab, "-o", "r.html", "--lang", "zh")
     page = Path("r.html").read_text(encoding="utf-8")
-    assert re.findall("<h2>(.*)</h2>", page) == ["实验思路", "图表", "结果分析", "源代码"]
-    assert ("示例影像" if words.startswith("image") else "程序生成") in page
-    assert Path("r-parts/figure-1.png").exists()
-    assert Path("r-parts/table-1.csv").exists()
+    headings = " ".join(re.findall("<h2>(.*)</h2>", page))
+    assert re.fullmatch(".*目的.*原理.*步骤.*结果.*分析.*总结.*源程序", headings)
+    assert ("示例影像" if lab == "image" else "程序生成") in page
+    text = re.sub("<[^>]*>", " ", page[page.index("<h1>") : page.index("七、")])
+    assert set(re.findall("[a-z]{4,}", text + done.output)) <= {"andsat", "html", "means", "name"}
+
+
+def test_the_drinks_teach_the_local_optimum():
+    outcome = labs.run("beverages")
+    page = outcome.report.to_html()
+    assert round(outcome.figures["sse"]) == 26359
+    assert "only a local optimum" in page
+    rows = re.search(r"from the drinks ([\d, ]+), one in each", page)[1]
+    better = labs.run("beverages", init_rows=rows)
+    assert round(better.figures["sse"]) == 2931
+    assert "local optimum" not in better.report.to_html()
+
+
+def test_an_exercise_is_worked_by_hand(cli):
+    typed = "A1(2, 10), A2(2, 5), A3(8, 4), B1(5, 8), B2(7, 5), B3(6, 4), C1(1, 2), C2(4, 9)"
+    [record] = cli("lab", "table", typed, "--init-rows", "A1，b1，C1", "--json").records
+    assert record["passes"][0] == [[2, 10], [6, 6], [1.5, 3.5]]
+    assert (record["clusters"], record["input"]) == ([1, 3, 2, 1, 2, 2, 3, 1], None)
+    assert "error" not in record
+    page = Path("table.html").read_text(encoding="utf-8")
+    assert "A2</td><td>5.0000</td><td>4.2426</td><td>3.1623</td><td>3<" in page
+    assert "C3 = {A2, C1}, so μ3 = ((2 + 1)/2, (5 + 2)/2) = (1.5, 3.5)" in page
+    assert "J = 37." in page
+
+
+def test_starting_rows_count_the_rows_that_are_left_out():
+    frame = pd.DataFrame({"x": [0, None, 1, 9], "y": [0, 5, 1, 9]})
+    assert labs.run("table", frame, init_rows=[4, 3]).figures["start"] == [[9, 9], [1, 1]]
+    with pytest.raises(OptionError, match="lacks a value"):
+        labs.run("table", frame, init_rows=[1, 2])
+
+
+def test_a_scaled_lab_scales_its_start_too():
+    points = np.random.default_rng(0).normal(0, [1, 100], (40, 2))
+    scaled = (points - points.mean(axis=0)) / points.std(axis=0)
+    np.testing.assert_allclose(labs.load("table", points, scale="standard"), scaled)
+    passes = labs.run("table", points, init=points[:3], scale="standard").figures["passes"]
+    expected = [centers for _, centers in reference.lloyd_passes(scaled, scaled[:3], len(passes))]
+    np.testing.assert_allclose(passes, expected, atol=1e-8)
+
+
+def test_a_scene_is_clustered_in_its_stored_values(samples):
+    with rasterio.open(samples / "L7_ETMs.tif") as scene:
+        pixels = scene.read().reshape(scene.count, -1).T
+    np.testing.assert_array_equal(labs.load("image", samples / "L7_ETMs.tif"), pixels)
+    chosen = labs.load("image", samples / "L7_ETMs.tif", bands="4,3")
+    np.testing.assert_array_equal(chosen, pixels[:, [3, 2]])
+
+
+def test_no_cloud_hides_another():
+    points = labs.load("gaussians")
+    axes = labs.run("gaussians").plot().axes[0]
+    seen = np.array(proj3d.proj_transform(*points.T, axes.get_proj())[:2]).T
+    means = seen.reshape(3, 50, 2).mean(axis=1)
+    assert (reference.nearest(seen, means) == np.arange(3).repeat(50)).mean() > 0.9
 
 
 def test_beverages_without_a_header_start_with_their_ids(tmp_path):
@@ -150,7 +193,7 @@ def test_the_customers_report_scores_the_fit_that_it_shows(max_iter):
     shown = pytest.approx(
         [np.square(points - centers[labels]).sum(), silhouette_score(points, labels)], abs=1e-6
     )
-    assert [outcome.figures["error"], outcome.figures["silhouette"]] == shown
+    assert [outcome.figures["sse"], outcome.figures["silhouette"]] == shown
     clusters, scores, *_ = (b.content for b in outcome.report.blocks if b.kind == "table")
     np.testing.assert_allclose([row[2:4] for row in clusters[1:]], centers)
     rows = {row[0]: row[1:3] for row in scores}

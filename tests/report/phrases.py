@@ -10,7 +10,9 @@ PACKAGE = Path(quantize.__file__).parent
 
 
 def literal_phrases():
-    found = re.findall(r"""words\(["']([^"']+)["']""", (PACKAGE / "report/page.html").read_text())
+    pages = [*PACKAGE.glob("**/*.html"), *PACKAGE.glob("**/*.jinja")]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    found = [match[2] for match in re.finditer(r"""words\((["'])(.+?)\1""", text)]
     for path in sorted(PACKAGE.glob("**/*.py")):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Call) and re.search(

@@ -24,6 +24,7 @@ from quantize.cluster.starts import draw
 from quantize.cluster.validate import checked_weights, working_weights
 from quantize.errors import OptionError, require_whole
 from quantize.running.parallel import ordered_map, using_jobs
+from quantize.support.display import Displayed
 
 # The silhouette's time grows as the square of the points, and a dendrogram must stay legible.
 SILHOUETTE_POINTS, DENDROGRAM_POINTS = 5000, 200
@@ -33,7 +34,7 @@ REPEATED_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Displayed):
     """The error and three scores for each k. A score that has no meaning there is NaN.
 
     Attributes

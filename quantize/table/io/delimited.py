@@ -1,4 +1,4 @@
-"""CSV, TSV and text with spaces."""
+"""Text: CSV, TSV and columns with spaces, or else ARFF or typed points."""
 
 import re
 from itertools import chain
@@ -11,8 +11,9 @@ from quantize.support.csv_text import FORMULA_SIGNS, csv_encoding, csv_record, d
 from quantize.support.files import replacing
 from quantize.support.phrases import phrase
 from quantize.support.text import decode_text, find_encoding
+from quantize.table.io import arff, points
 from quantize.table.io.columns import ROWS_AT_ONCE, Columns
-from quantize.table.io.delimiter import find_delimiter, with_plain_commas, without_brackets
+from quantize.table.io.delimiter import find_delimiter, with_plain_commas
 from quantize.table.io.records import split_records
 from quantize.table.io.sheet import ReadOptions, Sheet, sheet_of_records
 
@@ -38,10 +39,13 @@ def sheet_of_text(text: str, options: ReadOptions) -> Sheet:
     if "\0" in text:
         raise InputError("it holds a NUL character, so it is not a text file")
     lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+    if arff.is_arff(lines):
+        return arff.read(lines)
+    if points.are_points(lines):
+        return points.read(lines, options.header)
     if hint := DELIMITER_HINT.fullmatch(lines[0]):
         delimiter, lines[0] = hint[1], ""
     else:
-        lines = without_brackets(lines)
         lines = with_plain_commas(lines) if "，" in text else lines
         delimiter = find_delimiter(lines, options.decimal)
     records, numbers = split_records(lines, delimiter, '"' in text)

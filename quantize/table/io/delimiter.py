@@ -21,17 +21,8 @@ PAIR = re.compile(r"\s*-?\d+,\d+\s*")
 THOUSANDS = re.compile(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
 TYPED_NUMBERS = re.compile(r"[-+\d.,，\s]+")
 CHINESE = re.compile(r"[\u4e00-\u9fff]")
-BRACKETED = re.compile(r"\s*+[(\[（]++([^()\[\],，]*+[,，][^()\[\]）]*+)[)\]）]++[,，;]?\s*+")
 # Words hold spaces, so beside words any other delimiter is likelier, by this share of the rows.
 HANDICAP_OF_SPACES = 0.3
-
-
-def without_brackets(lines: list[str]) -> list[str]:
-    """Textbooks write points as (2, 10), which would otherwise be the amount -2.10."""
-    head = _head(lines)
-    if 2 * sum(bool(BRACKETED.fullmatch(line)) for line in head) <= len(head):
-        return lines
-    return [match[1] if (match := BRACKETED.fullmatch(line)) else line for line in lines]
 
 
 def with_plain_commas(lines: list[str]) -> list[str]:

@@ -4,22 +4,23 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from numpy.typing import ArrayLike
 
 from quantize._typing import Array
-from quantize.errors import InputError, require_choice
+from quantize.errors import InputError, QuantizeError, require_choice
 from quantize.support.files import PathLike
 from quantize.support.inputs import protect
 from quantize.support.limits import MAX_TABLE_BYTES
-from quantize.table.io import delimited, workbook
+from quantize.table.io import arrays, delimited, workbook
 from quantize.table.io.columns import Columns
-from quantize.table.io.frame import read_frame
 from quantize.table.io.sheet import ReadOptions, Sheet
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-TableLike: TypeAlias = "PathLike | DataFrame"
+TableLike: TypeAlias = Union[PathLike, "DataFrame", ArrayLike]
 
 
 @dataclass(frozen=True)
@@ -32,22 +33,29 @@ class Format:
 
 # The first whose signature fits reads the file.
 FORMATS = (
-    Format(b"PK\3\4", workbook.read, (".xlsx",), workbook.write),
-    Format(b"\xd0\xcf\x11\xe0", workbook.refuse_xls),
+    Format(b"PK\3\4", workbook.read_xlsx, (".xlsx",), workbook.write),
+    Format(b"\xd0\xcf\x11\xe0", workbook.read_xls),
+    Format(b"\x93NUMPY", arrays.read_npy),
+    Format(b"MATLAB 5.0 MAT", arrays.read_mat),
+    Format(b"MATLAB 7.3 MAT", arrays.refuse_hdf5),
     Format(b"", delimited.read, (".csv", ".tsv", ".txt"), delimited.write),
 )
 WRITERS = {suffix: each.write for each in FORMATS if each.write for suffix in each.suffixes}
 
 
 def read_table(table: TableLike, options: ReadOptions) -> Columns:
-    """The columns of a file in any of the formats, or of a DataFrame."""
-    if isinstance(table, str | os.PathLike):
-        content = _content(Path(table))
-        read = next(each.read for each in FORMATS if content.startswith(each.signature))
-        return Columns(read(content, options), options.decimal)
-    if not hasattr(table, "to_csv"):
-        raise InputError("a table is a path or a DataFrame; `kmeans` clusters arrays")
-    return Columns(read_frame(table), options.decimal)
+    """The columns of a file in any of the formats, of a DataFrame, or of an array."""
+    if not isinstance(table, str | os.PathLike):
+        read_values = arrays.read_frame if hasattr(table, "to_csv") else arrays.read_array
+        return Columns(read_values(table), options.decimal)
+    content = _content(Path(table))
+    chosen = next(each for each in FORMATS if content.startswith(each.signature))
+    try:
+        return Columns(chosen.read(content, options), options.decimal)
+    except Exception as error:  # Libraries pass on whatever their zip and XML readers raise.
+        if isinstance(error, QuantizeError | MemoryError) or not chosen.signature:
+            raise
+        raise InputError(f"it is damaged, has a password, or is no table: {error}") from error
 
 
 def write_table(path: PathLike, table: Columns, labels: Array) -> None:

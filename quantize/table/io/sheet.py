@@ -133,6 +133,23 @@ def require_proportionate(grown: int, original: int) -> None:
         )
 
 
+def named(wanted: str | int, titles: list[str]) -> str:
+    """Of a file's sheets or variables, the one with this name, or this number from 1."""
+    known = {str(number): title for number, title in enumerate(titles, 1)}
+    if (title := str(wanted) if str(wanted) in titles else known.get(str(wanted))) is None:
+        raise InputError(f"it has no sheet {str(wanted)!r}, only {', '.join(titles)}")
+    return title
+
+
+def choice_notes(title: str, titles: list[str]) -> list[str]:
+    note = phrase(
+        "Read the sheet {title!r} of {titles}; --sheet chooses another.",
+        title=title,
+        titles=", ".join(titles),
+    )
+    return [note] if len(titles) > 1 else []
+
+
 def _without(records: list[str], numbers: Array, places: list[int]) -> tuple[list[str], Array]:
     if not places:
         return records, numbers

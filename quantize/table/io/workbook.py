@@ -1,19 +1,22 @@
-"""Excel workbooks, through openpyxl, which keeps number formats and reads a row at a time.
+"""Excel workbooks: .xls through xlrd, and .xlsx through openpyxl, which keeps number formats and
+reads a row at a time.
 
 python-calamine does neither: one far cell makes it allocate the whole grid, or abort the process.
 """
 
 import datetime
+import errno
 import io
 import math
+import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -25,31 +28,53 @@ from quantize.support.phrases import phrase
 from quantize.support.text import NOT_XML, shortened
 from quantize.table.io.columns import Columns
 from quantize.table.io.numbers import bare, to_number
-from quantize.table.io.sheet import ReadOptions, Sheet, require_proportionate, sheet_of_records
+from quantize.table.io.sheet import (
+    ReadOptions,
+    Sheet,
+    choice_notes,
+    named,
+    require_proportionate,
+    sheet_of_records,
+)
 
 # Excel's own limits.
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_TEXT, MAX_DIGITS = 1_048_576, 16_384, 32_767, 15
 Cell = tuple[Any, str]  # a value and its number format
+Rows = list[list[Cell]]
 GENERAL = "General"
 EMPTY: Cell = None, GENERAL
 
 
-def read(content: bytes, options: ReadOptions) -> Sheet:
-    """The sheet that was asked for; by default the first visible one that holds a table."""
-    try:
-        return _Reader(content).sheet(options)
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise InputError(f"it is not a readable workbook: {error}") from error
+def read_xlsx(content: bytes, options: ReadOptions) -> Sheet:
+    return _Reader(content).sheet(options)
 
 
-def refuse_xls(_content: bytes, _options: ReadOptions) -> NoReturn:
-    raise InputError("it is an .xls file, or has a password; save it as plain .xlsx or CSV")
+def read_xls(content: bytes, options: ReadOptions) -> Sheet:
+    import xlrd
+
+    book = xlrd.open_workbook(file_contents=content, ragged_rows=True, logfile=io.StringIO())
+
+    def cell_of(cell: Any) -> Cell:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode), "yyyy-mm-dd"
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code[cell.value], GENERAL
+        is_whole = cell.ctype == xlrd.XL_CELL_NUMBER and cell.value.is_integer()
+        return EMPTY if cell.value == "" else (int(cell.value) if is_whole else cell.value, GENERAL)
+
+    def rows_of(title: str) -> list[list[Cell]]:
+        rows = [list(map(cell_of, row)) for row in book.sheet_by_name(title).get_rows()]
+        require_proportionate(sum(len(str(v)) for row in rows for v, _ in row), len(content))
+        return rows
+
+    pages = {page.name: not page.visibility for page in book.sheets()}
+    _, rows, notes = _chosen_page(pages, options.sheet, rows_of)
+    return _sheet_of(rows, options.header, notes)
 
 
 def write(path: Path, table: Columns, labels: Array) -> None:
     import openpyxl
+    from lxml.etree import SerialisationError
 
     header = [*table.sheet.header, table.sheet.cluster_heading]
     if len(labels) + 1 > MAX_ROWS or len(header) > MAX_COLUMNS:
@@ -66,6 +91,9 @@ def write(path: Path, table: Columns, labels: Array) -> None:
                 page.append([*(_written(page, *cell) for cell in row), label + 1 or None])
             packed = io.BytesIO()
             book.save(packed)
+        except SerialisationError as error:  # lxml's word for a failed write, such as IO_ENOSPC
+            code = getattr(errno, str(error).removeprefix("IO_"), errno.EIO)
+            raise OSError(code, os.strerror(code)) from error
         finally:
             with suppress(Exception):  # Left open after a failure, it prints a traceback at exit.
                 page.close()
@@ -84,21 +112,15 @@ class _Reader:
             size = sum(part.file_size for part in archive.infolist())
         require_proportionate(size, len(self.content))
         with self._opened(data_only=True) as book:
-            titles = [page.title for page in book.worksheets]
-            title, rows = self._first_table(_chosen_pages(book.worksheets, options.sheet))
-        sheet = _sheet_of(rows, options.header)
-        if self._has_uncalculated_formulas(title, sheet):
-            sheet = _sheet_of(self._with_formulas(title, rows), options.header)
-            sheet.notes.append(phrase("Formulas that were never calculated are kept as text."))
-        if len(titles) > 1 and options.sheet is None:
-            sheet.notes.append(
-                phrase(
-                    "Read the sheet {title!r} of {titles}; --sheet chooses another.",
-                    title=title,
-                    titles=", ".join(titles),
-                )
+            pages = {page.title: page.sheet_state == "visible" for page in book.worksheets}
+            title, rows, notes = _chosen_page(
+                pages, options.sheet, lambda title: list(self._rows(book[title]))
             )
-        return sheet
+        sheet = _sheet_of(rows, options.header, notes)
+        if not self._has_uncalculated_formulas(title, sheet):
+            return sheet
+        notes = [phrase("Formulas that were never calculated are kept as text."), *notes]
+        return _sheet_of(self._with_formulas(title, rows), options.header, notes)
 
     def _opened(self, data_only: bool) -> Any:
         """With `data_only`, a formula's cell holds its stored result."""
@@ -106,15 +128,6 @@ class _Reader:
 
         stream = io.BytesIO(self.content)
         return closing(openpyxl.load_workbook(stream, read_only=True, data_only=data_only))
-
-    def _first_table(self, pages: list[Any]) -> tuple[str, list[list[Cell]]]:
-        title, rows = "", list[list[Cell]]()
-        for page in pages:
-            title, rows = page.title, list(self._rows(page))
-            has_numbers = any(isinstance(value, int | float) for row in rows for value, _ in row)
-            if has_numbers or sum(len(row) > 1 for row in rows) > 1:
-                break
-        return title, rows
 
     def _rows(self, page: Any) -> Iterator[list[Cell]]:
         """Every row from the first, without the empty cells at its end."""
@@ -169,23 +182,27 @@ class _Reader:
             ]
 
 
-def _chosen_pages(pages: list[Any], wanted: str | int | None) -> list[Any]:
-    """The sheet with this name or number, or else all that are visible."""
-    if wanted is None:
-        return [page for page in pages if page.sheet_state == "visible"]
-    known = {str(number): page for number, page in enumerate(pages, 1)}
-    known |= {page.title: page for page in pages}
-    if str(wanted) not in known:
-        titles = ", ".join(page.title for page in pages)
-        raise InputError(f"it has no sheet {str(wanted)!r}, only {titles}")
-    return [known[str(wanted)]]
+def _chosen_page(
+    is_visible: dict[str, bool], wanted: str | int | None, rows_of: Callable[[str], Rows]
+) -> tuple[str, Rows, list[str]]:
+    """The sheet that was asked for, or else the first visible one that holds a table."""
+    titles = list(is_visible)
+    title, rows = "", Rows()
+    for title in filter(is_visible.get, titles) if wanted is None else [named(wanted, titles)]:
+        rows = rows_of(title)
+        has_numbers = any(isinstance(value, int | float) for row in rows for value, _ in row)
+        if has_numbers or sum(len(row) > 1 for row in rows) > 1:
+            break
+    return title, rows, choice_notes(title, titles) if wanted is None else []
 
 
-def _sheet_of(rows: list[list[Cell]], has_header: bool | None) -> Sheet:
+def _sheet_of(rows: Rows, has_header: bool | None, notes: list[str]) -> Sheet:
     records = [csv_record([_as_text(*cell) for cell in row]) if row else "" for row in rows]
     sheet = sheet_of_records(records, np.arange(len(rows)) + 1, ",", has_header, is_grid=True)
     floats = (at for row in rows for at, (value, _) in enumerate(row) if isinstance(value, float))
-    return replace(sheet, with_floats=frozenset(floats), workbook_rows=rows)
+    return replace(
+        sheet, with_floats=frozenset(floats), workbook_rows=rows, notes=sheet.notes + notes
+    )
 
 
 def _as_text(value: Any, style: str) -> str:

@@ -40,7 +40,7 @@ def workbook(tmp_path):
     ("old", "new", "message"),
     [
         ('<row r="4"', '<row r="2000000000"', "beyond 1,048,576"),
-        ('r="B4"', 'r="ZZZZZZZ4"', "not a readable workbook"),
+        ('r="B4"', 'r="ZZZZZZZ4"', "it is damaged"),
         ("</sheetData>", "<row/>" * 2_000_000 + "</sheetData>", "above the limit"),
         ("</sheetData>", '<row><c r="XFD1"/></row>' * 50_000 + "</sheetData>", "above the limit"),
     ],

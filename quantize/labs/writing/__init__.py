@@ -1,0 +1,1 @@
+"""From a finished experiment to its report and its programs."""
