@@ -12,6 +12,7 @@ from quantize.raster.assessing.result import Assessment
 from quantize.raster.changes.result import Change
 from quantize.raster.classifying.result import Classification
 from quantize.raster.maps.class_map import ClassMap
+from quantize.raster.maps.provenance import Provenance
 from quantize.report.blocks import Swatch
 from quantize.report.charts import MOST_IN_LEGEND, picture_grid, sweep_figure
 from quantize.report.page import Report
@@ -43,12 +44,17 @@ def classification_report(name: str, result: Classification, words: Words) -> Re
         report.plot(
             partial(sweep_figure, sweep=result.sweep, words=words), words("Scores for each k")
         )
+    add_provenance(report, result.provenance)
     report.notes(result.notes)
     return report
 
 
 def tiles_report(
-    records: Sequence[dict[str, Any]], classes: list[dict[str, Any]], is_named: bool, words: Words
+    records: Sequence[dict[str, Any]],
+    classes: list[dict[str, Any]],
+    is_named: bool,
+    provenance: Provenance,
+    words: Words,
 ) -> Report:
     report = Report(words("Class map"), words, words("Tiles: {count:,}", count=len(records)))
     add_areas(report, classes, is_named)
@@ -56,6 +62,7 @@ def tiles_report(
         [record["input"], words(record["status"]), record.get("error", "")] for record in records
     ]
     report.table([words.each("File", "Result", "Remark"), *rows], words("Files"))
+    add_provenance(report, provenance)
     return report
 
 
@@ -88,6 +95,7 @@ def change_report(names: Sequence[str], result: Change, words: Words) -> Report:
             [[unit, *(row[0] for row in rows)], *rows],
             words("From the class in each row to the class in each column"),
         )
+    add_provenance(report, result.provenance)
     report.notes(result.notes)
     return report
 
@@ -115,6 +123,40 @@ def assessment_report(names: Sequence[str], result: Assessment, words: Words) ->
     )
     report.notes(result.notes)
     return report
+
+
+def add_provenance(report: Report, provenance: Provenance) -> None:
+    """The inputs, settings and bands, from which the result can be made again."""
+    if not provenance:
+        return
+    words, scenes = report.words, provenance.get("scenes", [])
+    report.heading(words("How it was made"))
+    rows = [
+        [words("Program"), f"quantize {provenance['version']}, {provenance['function']}"],
+        *([words("Input"), _listed(each)] for each in provenance["inputs"]),
+        *([words("Product"), name] for scene in scenes for name in scene["products"]),
+        *([words("Left out"), _listed(s["left_out"])] for s in scenes if s["left_out"]),
+        *([name, _listed(value)] for name, value in provenance["settings"].items()),
+    ]
+    report.table([words.each("Setting", "Value"), *rows], words("Inputs and settings"))
+    bands = [
+        [f"{band['name']}: {term['name']}" if term is not band else band["name"], term["file"]]
+        + [f"{term[key]:.6g}" for key in ("number", "scale", "offset")]
+        for scene in scenes
+        for band in scene["bands"]
+        for term in band.get("of", [band])
+    ]
+    if bands:
+        header = words.each("Band", "File", "Band in the file", "Scale", "Offset")
+        report.table([header, *bands], words("The bands that were used"))
+
+
+def _listed(value: Any) -> str:
+    return (
+        ", ".join(value)
+        if isinstance(value, list) and all(isinstance(v, str) for v in value)
+        else str(value)
+    )
 
 
 def add_areas(report: Report, classes: list[dict[str, Any]], is_named: bool) -> None:

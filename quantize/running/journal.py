@@ -26,19 +26,19 @@ class Journal:
         self._folder = folder
         self._entries: dict[Path, dict[bytes, bytes]] = {}
         self._contents: dict[Path, bytes] = {}  # the hashes of the inputs that are being done
+        self._shared: dict[tuple[str, ...], tuple[bytes, float]] = {}
 
     def is_stale(self, target: Target, present: frozenset[Path]) -> bool:
         """Whether the outputs that are present came from other content or other options."""
         try:
-            with target.source.open("rb") as stream:
-                content = hashlib.file_digest(stream, "sha256").digest()
+            content, changed = self._state(target.files)
         except OSError:
             return False  # The job will say what is wrong with it.
         file, key = self._place(target)
         if recorded := self._read(file).get(key):
             is_stale = recorded != self._stamp(content, present)
         else:  # Only the times can tell.
-            is_stale = any(path.stat().st_mtime < target.source.stat().st_mtime for path in present)
+            is_stale = any(path.stat().st_mtime < changed for path in present)
         if is_stale or not present:
             self._contents[target.source] = content
         return is_stale
@@ -50,6 +50,17 @@ class Journal:
             file, key = self._place(target)
             with suppress(OSError), file.open("ab") as stream:  # At worst, work is done again.
                 stream.write(b"%s %s\n" % (key, self._stamp(content, outputs)))
+
+    def _state(self, files: tuple[str, ...]) -> tuple[bytes, float]:
+        """A hash of the files, and when the last changed. Tiles share theirs with neighbours."""
+        if len(files) == 1:
+            return _file_state(files[0])
+        if files not in self._shared:
+            for file in files:
+                self._shared[file,] = self._shared.get((file,)) or _file_state(file)
+            hashes, times = zip((b"", 0.0), *(self._shared[file,] for file in files), strict=True)
+            self._shared[files] = _digest(b"".join(hashes)), max(times)
+        return self._shared[files]
 
     def _place(self, target: Target) -> tuple[Path, bytes]:
         folder = self._folder or target.stem.parent
@@ -68,6 +79,11 @@ class Journal:
             if len(lines) > 2 * len(entries):
                 write_bytes(file, b"".join(b"%s %s\n" % entry for entry in entries.items()))
         return self._entries[file]
+
+
+def _file_state(file: str) -> tuple[bytes, float]:
+    with Path(file).open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest(), os.fstat(stream.fileno()).st_mtime
 
 
 def _digest(content: bytes) -> bytes:

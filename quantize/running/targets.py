@@ -17,6 +17,11 @@ class Target:
     present: frozenset[Path] = frozenset()  # outputs of an earlier run, to be left as they are
     is_other: bool = False  # excluded or no picture, so it is only to be copied
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """All that the outputs are made from."""
+        return (str(self.source),)
+
     def seen_from(self, folder: Path) -> "Target":
         """With absolute paths."""
         present = frozenset(folder / path for path in self.present)

@@ -17,17 +17,20 @@ from quantize.raster.classifying.mapping import Classifier, check_cleaning
 from quantize.raster.classifying.seams import TileJob, TileTarget, map_tiles
 from quantize.raster.classifying.tiles import Tile, open_tiles, scenes_to_fit, total_of_maps
 from quantize.raster.geometry.grid import by_lattice
+from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import check_tiff_output
 from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.provenance import current_provenance, recorded
 from quantize.raster.maps.vrt import write_vrt
+from quantize.raster.maps.zones import read_zones, zones_of_tiles
 from quantize.raster.pixels.features import fit_features
 from quantize.raster.pixels.usable import sample_scenes
+from quantize.raster.products.folders import tile_paths
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
 from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.raster.scenes.opening import open_scene
-from quantize.raster.scenes.products import tile_paths
 from quantize.running.batch import Progress, Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
@@ -40,7 +43,7 @@ from quantize.support.inputs import file_identity, guarding_inputs, protect
 from quantize.support.units import counted
 from quantize.verbs.reporting import report_file
 
-MODEL, TABLE = "model.json", "classes-table.csv"
+MODEL, TABLE, ZONES = "model.json", "classes-table.csv", "classes-zones.csv"
 
 
 @dataclass
@@ -57,6 +60,7 @@ class TileRun:
         return self.tiles
 
 
+@recorded
 def classify_tiles(
     tiles: Inputs,
     k: int | Sequence[int] | None,
@@ -85,6 +89,7 @@ def classify_tiles(
     classes: PathLike | Mapping[int, str] | None = None,
     window: int | None = None,
     save_model: PathLike | None = None,
+    zones: PathLike | None = None,
     report: PathLike | None = None,
     lang: Language = "en",
     progress: Progress | None = None,
@@ -98,13 +103,14 @@ def classify_tiles(
     Parameters
     ----------
     tiles : path or list of paths
-        Files, folders of band files, or folders of either.
+        Files, products, folders of band files, or folders of any of those.
     output : path
         The folder for a map of each tile, classes.vrt, classes-table.csv and model.json.
     overwrite : bool
         Replace outputs that exist. An input is never replaced.
     skip_existing : bool
-        Resume: take the model in `output`, and map only the tiles that have no map.
+        Resume: take the model in `output`, and map only the tiles that have no map or have
+        changed.
     progress : callable, optional
         Is given the run and its records as they come, and yields the records to return.
 
@@ -143,7 +149,7 @@ def classify_tiles(
             clusters = counted(len(saved.colors), "cluster")
             notes.append(f"Resuming with the model of {clusters} in {folder / MODEL}.")
 
-        paths = _find_tiles(inputs, folder)
+        paths, polygons = _find_tiles(inputs, folder), read_zones(zones) if zones else None
         open_tile = partial(
             open_scene,
             bands=bands,
@@ -153,19 +159,24 @@ def classify_tiles(
             masks=masks,
             hold=False,
         )
-        opened = open_tiles(paths, partial(open_tile, model_bands=saved.names if saved else ()))
+        opened = open_tiles(paths, partial(open_tile, model=saved))
         notes += opened[0].notes
         model_files = [] if is_in_place else [folder / MODEL]
         if save_model and real(save_model) != real(folder / MODEL):
             model_files.append(Path(save_model))
-        _check_outputs(_targets(paths, opened, folder), folder, model_files, existing)
+        _check_outputs(
+            _targets(paths, opened, folder),
+            folder,
+            [*model_files, *[folder / ZONES] * bool(zones)],
+            existing,
+        )
         page = report_file(report, lang, existing)
 
         if saved is None:
             sample = sample_scenes(scenes_to_fit(opened), notes, keep_bands=bands is not None)
             features = fit_features(sample, notes, scale=scaling, pca=pca, smooth=smooth)
             saved, _ = fit_classes(sample, features, ks, notes, fit=fit, init=init, options=options)
-            opened = open_tiles(paths, partial(open_tile, model_bands=saved.names))
+            opened = open_tiles(paths, partial(open_tile, model=saved))
         classifier = Classifier.of(saved, classes, majority)
         for path in model_files:
             saved.save(path)
@@ -174,7 +185,9 @@ def classify_tiles(
             len(paths), [*dict.fromkeys(notes), classifier.describe()], written=[*model_files]
         )
         targets, records = _targets(paths, opened, folder), list[Record]()
-        mapped = map_tiles(TileJob(classifier, min_size, window), targets, existing)
+        mapped = map_tiles(
+            TileJob(classifier, min_size, window, current_provenance()), targets, existing
+        )
         noted = _noting(mapped, records)
         kept = list(progress(run, noted) if progress else noted)
         maps = [
@@ -183,11 +196,13 @@ def classify_tiles(
             if record["status"] != "failed"
         ]
         if maps:
-            _join(maps, classifier.legend, folder, run)
+            _join(maps, classifier.legend, polygons, folder, run)
         if maps and page:
             from quantize.report.maps import tiles_report
 
-            page.write(tiles_report, records, run.classes, classifier.legend.is_named)
+            page.write(
+                tiles_report, records, run.classes, classifier.legend.is_named, current_provenance()
+            )
             run.written.append(page.path)
     return kept
 
@@ -216,11 +231,11 @@ def _vrt_paths(folder: Path, count: int) -> list[Path]:
 
 
 def _check_outputs(
-    targets: Sequence[TileTarget], folder: Path, model_files: Sequence[Path], existing: Existing
+    targets: Sequence[TileTarget], folder: Path, others: Sequence[Path], existing: Existing
 ) -> None:
     """Refuse the whole run if an output is an input. A map that exists fails only its own tile."""
     lattices = by_lattice([target.tile.scene.grid for target in targets if target.tile.scene])
-    shared = [*model_files, *_vrt_paths(folder, len(lattices)), folder / TABLE]
+    shared = [*others, *_vrt_paths(folder, len(lattices)), folder / TABLE]
     maps = [target.output for target in targets if target.tile.scene]
     for path in maps:
         check_tiff_output(path)
@@ -234,14 +249,20 @@ def _noting(records: Iterator[Record], noted: list[Record]) -> Iterator[Record]:
         yield record
 
 
-def _join(maps: Sequence[Path], legend: Legend, folder: Path, run: TileRun) -> None:
-    """Write a VRT for each lattice of pixels, and the table of all the maps."""
+def _join(
+    maps: Sequence[Path], legend: Legend, polygons: Vectors | None, folder: Path, run: TileRun
+) -> None:
+    """Write a VRT for each lattice of pixels, and the tables of all the maps."""
     total, lattices = total_of_maps(maps, legend)
     vrts = _vrt_paths(folder, len(lattices))
     for path, group in zip(vrts, lattices, strict=True):
         write_vrt(path, group, legend)
     total.save_table(folder / TABLE)
     run.classes, run.written, run.notes = total.classes(), [*run.written, *vrts, folder / TABLE], []
+    if polygons:
+        zones = zones_of_tiles(vrts, legend.names, polygons)
+        zones.save(folder / ZONES)
+        run.written, run.notes = [*run.written, folder / ZONES], list(zones.notes)
     if len(vrts) > 1:
         run.notes.append(
             "The tiles have different grids, so each grid has a VRT of its own. "

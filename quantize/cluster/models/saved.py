@@ -22,7 +22,13 @@ from quantize.support.limits import MAX_CLASSES, MAX_SIGMA
 
 FORMAT_NAME, FORMAT_VERSION = "quantize-model", 2
 # What version 1 lacked.
-ADDED_IN_VERSION_2 = {"gaussians": None, "class_names": (), "picture": None}
+ADDED_IN_VERSION_2 = {
+    "gaussians": None,
+    "class_names": (),
+    "picture": None,
+    "bands": (),
+    "takes_stored_values": True,
+}
 SMOOTHING_KEYS = ("sigma", "edge", "knee")
 MAX_MODEL_BYTES = 200_000_000
 
@@ -35,6 +41,16 @@ class PictureSettings:
     flatten: bool = False
     smooth: float = 0
     white: int | None = None  # for deep samples whose files do not say where white is
+
+
+@dataclass(frozen=True)
+class ModelBand:
+    """What a band measured. Empty text and 0 stand for what was not known."""
+
+    unit: str = ""
+    channel: str = ""  # its common name, such as "nir"
+    low: float = 0  # nanometres
+    high: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +67,17 @@ class SavedModel:
     gaussians: Gaussians | None = None  # if given, they decide the classes, not the nearest centre
     class_names: tuple[str, ...] = ()
     picture: PictureSettings | None = None
+    bands: tuple[ModelBand, ...] = ()
+    takes_stored_values: bool = False  # and not the reflectance of a product, as in version 1
 
     @property
     def classes(self) -> int:
         return self.gaussians.classes if self.gaussians else len(self.model.centers)
 
     def save(self, path: PathLike) -> None:
+        write_bytes(path, f"{self.to_json()}\n".encode())
+
+    def to_json(self) -> str:
         document = {
             "format": FORMAT_NAME,
             "version": FORMAT_VERSION,
@@ -71,9 +92,10 @@ class SavedModel:
             "gaussians": self.gaussians and asdict(self.gaussians),
             "class_names": self.class_names,
             "picture": self.picture and asdict(self.picture),
+            "bands": [asdict(band) for band in self.bands],
+            "takes_stored_values": self.takes_stored_values,
         }
-        text = json.dumps(document, ensure_ascii=False, default=lambda array: array.tolist())
-        write_bytes(path, f"{text}\n".encode())
+        return json.dumps(document, ensure_ascii=False, default=lambda array: array.tolist())
 
     @classmethod
     def load(cls, source: "PathLike | SavedModel", kind: str) -> "SavedModel":
@@ -143,7 +165,14 @@ def _parsed(document: dict[str, Any]) -> SavedModel:
         None if document["gaussians"] is None else _gaussians(document["gaussians"], columns),
         tuple(map(str, document["class_names"])),
         None if document["picture"] is None else _picture_settings(document["picture"], names),
+        tuple(map(_band, document["bands"])),
+        bool(document["takes_stored_values"]),
     )
+
+
+def _band(stored: dict[str, Any]) -> ModelBand:
+    low, high = _numbers([stored["low"], stored["high"]], 1).tolist()
+    return ModelBand(str(stored["unit"]), str(stored["channel"]), low, high)
 
 
 def _gaussians(stored: dict[str, Any], columns: int) -> Gaussians:
@@ -190,6 +219,7 @@ def _checked(saved: SavedModel) -> SavedModel:
         and (saved.projection is None or len(saved.projection) == numeric)
         and saved.model.centers.shape[1:] == embedded.shape[1:]
         and len(saved.colors) == saved.classes * (saved.kind != "table")
+        and len(saved.bands) in (0, len(saved.names))
         and len(saved.class_names) in (0, saved.classes)
         and (saved.picture is not None) == (saved.kind == "picture")
         and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)

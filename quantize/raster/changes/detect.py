@@ -22,10 +22,12 @@ from quantize.raster.io.gdal import environment
 from quantize.raster.maps.class_map import joined, stored
 from quantize.raster.maps.geotiff import check_tiff_output
 from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.provenance import note_scenes, recorded
 from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import HaloReader, check_window
 from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.scenes.matching import paired_dates
 from quantize.raster.scenes.opening import on_cluster, open_scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
@@ -37,6 +39,7 @@ from quantize.support.limits import DEFAULT_SEED, FROM_TO_CLASSES, MAX_SIGMA
 LEGEND = Legend(("unchanged", "changed"), ("#e3e3dc", "#d7301f"), np.array([1, 2], np.uint8))
 
 
+@recorded
 def detect_change(
     before: SceneLike,
     after: SceneLike,
@@ -120,6 +123,7 @@ def detect_change(
             )
             for date in (before, after)
         ]
+        dates = paired_dates(dates, notes, keep_bands=bands is not None)
         pair = Pair.of_dates(dates, masks, notes, align=align)
         check_tiff_output(output)
         pair, sampler, values = sample_pair(pair, method, notes, keep_bands=bands is not None)
@@ -169,6 +173,7 @@ def _map_change(
     output: PathLike | None,
 ) -> tuple[Array | Path, list[ClassStatistics]]:
     """The map, and its statistics at each date."""
+    note_scenes(*pair.dates)
     areas = Areas.of(pair.grid)
     counters = [WindowCounter(date, len(LEGEND.names), areas) for date in pair.dates]
     statistics = list(map(ClassStatistics, counters))

@@ -14,6 +14,7 @@ from quantize.raster.classifying.result import Classification
 from quantize.raster.io.files import absolute_paths
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import check_tiff_output
+from quantize.raster.maps.provenance import recorded
 from quantize.raster.pixels.features import fit_features
 from quantize.raster.pixels.usable import sample_scenes
 from quantize.raster.scenes.bands import BandsLike
@@ -28,6 +29,7 @@ from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 
 
+@recorded
 def classify(
     scene: SceneLike,
     k: int | Sequence[int] | None = None,
@@ -148,7 +150,7 @@ def classify(
             keep_zeros=keep_zeros,
             keep_clouds=keep_clouds,
             masks=masks,
-            model_bands=model.names if model else (),
+            model=model,
         )
         check_tiff_output(output)
         if model is None:

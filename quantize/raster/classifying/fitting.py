@@ -24,11 +24,13 @@ from quantize.cluster.sample import refine_on_all
 from quantize.cluster.selection.sweep import Sweep, best_of
 from quantize.errors import InputError, OptionError, require_choice, require_number, require_whole
 from quantize.raster.geometry.grid import Window
+from quantize.raster.maps.colors import natural_colors
 from quantize.raster.maps.legend import class_colors
 from quantize.raster.maps.quicklook import shown_bands
 from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.sampling import Sample, pick
 from quantize.raster.scenes.bands import describe_names
+from quantize.raster.scenes.matching import model_bands
 from quantize.running.parallel import ordered_map
 from quantize.support.choices import (
     DEFAULT_SCENE_SCALE,
@@ -107,9 +109,12 @@ def fit_classes(
         order = means.sum(axis=1).argsort(kind="stable")
         model, means = replace(model, centers=model.centers[order]), means[order]
     shown = shown_bands(sample.scene)
-    colors = _colors(scaled[:, shown], means[:, shown])
+    spectra = member_means(sample.values, None, model.label(points, np.float32), len(means))
+    colors = natural_colors(sample.scene, spectra) or _colors(scaled[:, shown], means[:, shown])
     steps = features.scaling, model, features.projection, features.smoothing
-    return SavedModel("scene", sample.scene.names, *steps, colors), sweep
+    return SavedModel(
+        "scene", sample.scene.names, *steps, colors, bands=model_bands(sample.scene)
+    ), sweep
 
 
 def _start(init: StartName | ArrayLike | None, features: Features) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window, boxes_on
 from quantize.raster.maps.class_map import joined, stored
 from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.provenance import note_scenes
 from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
 from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.usable import nothing_left
@@ -141,6 +142,7 @@ def cut_map(
 
 
 def _statistics(scene: Scene, classifier: Classifier) -> ClassStatistics:
+    note_scenes(scene)
     origins = scene.as_stored(classifier.model.scaling.offsets)
     classes = len(classifier.legend.names)
     return ClassStatistics(WindowCounter(scene, classes, Areas.of(scene.grid), origins))

@@ -5,9 +5,10 @@ Merging a small region can change which others are small, at any distance. For `
 group of adjoining tiles is therefore mapped as one mosaic, and the tiles' maps are cut from that.
 """
 
+import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,11 +19,19 @@ from quantize.raster.classifying.mapping import Classifier, cut_map, map_mosaic,
 from quantize.raster.classifying.tiles import Tile
 from quantize.raster.geometry.grid import boxes_on, by_lattice, overlapping
 from quantize.raster.io.gdal import environment
+from quantize.raster.maps.provenance import Provenance, recording
 from quantize.raster.scenes.mosaic import Mosaic
 from quantize.raster.scenes.scene import Scene
 from quantize.running.batch import Record, run_batch
+from quantize.running.journal import Journal
 from quantize.running.outputs import Existing
 from quantize.running.targets import Target
+
+# What a saved model leaves open.
+APPLIED_SETTINGS = (
+    "bands", "nodata", "keep_zeros", "keep_clouds", "mask", "mask_values", "mask_bits",
+    "invert_mask", "majority", "min_size",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +42,12 @@ class TileTarget(Target):
     neighbors: tuple[Scene, ...] = ()
     mosaic_map: Path | None = None
     above: tuple[Scene, ...] = ()  # the tiles that lie on top of it in that map
+    linked: tuple[str, ...] = ()  # the files of all the tiles in that map
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Its map depends on its masks and its neighbours, too."""
+        return self.linked or _files_of(filter(None, (self.tile.scene, *self.neighbors)))
 
     @property
     def output(self) -> Path:
@@ -44,6 +59,15 @@ class TileJob:
     classifier: Classifier
     min_size: int
     window: int | None
+    provenance: Provenance
+
+    def recipe(self) -> str:
+        """All that decides a map, but for the tile. It reads the same in any later run."""
+        settings, legend = self.provenance["settings"], self.classifier.legend
+        applied = {name: settings[name] for name in APPLIED_SETTINGS if name in settings}
+        named = legend.names, legend.colors, legend.of_cluster.tolist()
+        model = json.loads(self.classifier.model.to_json(), parse_int=float)  # as it is read back
+        return repr((model, named, applied))
 
     def outputs(self, target: Target) -> list[list[Path]]:
         return [[target.path("", ".tif")]]
@@ -51,7 +75,7 @@ class TileJob:
     def __call__(self, target: Target) -> Record:
         assert isinstance(target, TileTarget) and target.tile.scene
         scene, notes, path = target.tile.scene, target.tile.notes, target.output
-        with environment():
+        with environment(), recording(self.provenance | {"inputs": [target.source.name]}):
             if target.mosaic_map and not _is_hidden(scene, target.above):
                 result = cut_map(
                     scene, self.classifier, notes, mosaic_map=target.mosaic_map, output=path
@@ -82,9 +106,13 @@ def map_tiles(job: TileJob, targets: Sequence[TileTarget], existing: Existing) -
         above = (scenes[other] for other in others if other > at)
         targets[at] = replace(targets[at], neighbors=tuple(beside), above=tuple(above))
     scratch = targets[0].stem.absolute().with_name(f".quantize-{os.urandom(8).hex()}.part")
+    journal = Journal(job.recipe(), targets[0].stem.parent) if existing.skip else None
     try:
         for group in _connected(nearby) if job.min_size > 1 else ():
-            is_kept = existing.skip and all(targets[at].output.exists() for at in group)
+            linked = _files_of(scenes[at] for at in group)
+            for at in group:
+                targets[at] = replace(targets[at], linked=linked)
+            is_kept = journal and all(_is_current(targets[at], journal) for at in group)
             if not is_kept and any(targets[at].neighbors for at in group):
                 mosaic = Mosaic.of_tiles([scenes[at] for at in group])
                 path = scratch / f"{group[0]}.tif"
@@ -93,9 +121,17 @@ def map_tiles(job: TileJob, targets: Sequence[TileTarget], existing: Existing) -
                 )
                 for at in group:
                     targets[at] = replace(targets[at], mosaic_map=path)
-        yield from run_batch(job, targets, existing)
+        yield from run_batch(job, targets, existing, journal)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _files_of(scenes: Iterable[Scene]) -> tuple[str, ...]:
+    return tuple(sorted({file for scene in scenes for file in scene.files if Path(file).is_file()}))
+
+
+def _is_current(target: TileTarget, journal: Journal) -> bool:
+    return target.output.exists() and not journal.is_stale(target, frozenset([target.output]))
 
 
 def _within_reach(scenes: dict[int, Scene], reach: int) -> dict[int, list[int]]:

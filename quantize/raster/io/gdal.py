@@ -54,7 +54,12 @@ def reading(path: str) -> Iterator[None]:
     """Name the file in any error of GDAL's."""
     try:
         # By default a cut-off JPEG is only a warning, and a cut-off PNG is filled with noise.
-        strict = rasterio.Env(GDAL_ERROR_ON_LIBJPEG_WARNING=True, GDAL_PNG_WHOLE_IMAGE_OPTIM=False)
+        # GDAL would also leave a file of its own beside a .tar.gz.
+        strict = rasterio.Env(
+            GDAL_ERROR_ON_LIBJPEG_WARNING=True,
+            GDAL_PNG_WHOLE_IMAGE_OPTIM=False,
+            CPL_VSIL_GZIP_WRITE_PROPERTIES=False,
+        )
         with delaying_forks(), strict:
             yield
     except GDAL_ERRORS as error:

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import TILE, names_file, write_map
 from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.polygons import require_few_regions, write_polygons
+from quantize.raster.maps.provenance import Provenance, current_provenance, recording
 from quantize.raster.maps.quicklook import Quicklook, thumbnail_step
 from quantize.raster.maps.zones import Zones, count_zones, read_zones
 from quantize.raster.scenes.scene import Scene
@@ -38,6 +39,7 @@ class ClassMap:
     notes: tuple[str, ...] = ()
     quicklooks: tuple[Quicklook, ...] = ()  # of the scenes that it was made from
     inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
+    provenance: Provenance = field(default_factory=current_provenance)  # how it was made
 
     @property
     def labels(self) -> Array:
@@ -112,7 +114,7 @@ class ClassMap:
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        with guarding_inputs(*self.inputs), environment():
+        with guarding_inputs(*self.inputs), environment(), recording(self.provenance):
             yield
 
     def __repr__(self) -> str:

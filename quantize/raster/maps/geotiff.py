@@ -18,10 +18,11 @@ from quantize.raster.geometry.grid import Grid
 from quantize.raster.io.forking import delaying_forks
 from quantize.raster.io.gdal import GDAL_ERRORS, OWN_TAG, gdal_threads, is_utf8, quietly
 from quantize.raster.maps.legend import Legend
+from quantize.raster.maps.provenance import current_provenance
 from quantize.support.files import PathLike, real, replacing, write_bytes
 from quantize.support.inputs import require_not_input
 
-NAMES_TAG = "CLASS_NAMES"
+NAMES_TAG, PROVENANCE_TAG = "CLASS_NAMES", "QUANTIZE_RECORD"
 TILE = 256
 # GDAL reads these with a file, so those of a file that is replaced are deleted.
 SIDECARS = (".aux.xml", ".ovr", ".msk")
@@ -48,6 +49,10 @@ def names_file(path: PathLike) -> Path:
 
 def name_tags(legend: Legend) -> dict[str, str]:
     return {NAMES_TAG: json.dumps(legend.names)} if legend.is_named else {}
+
+
+def _provenance_tags() -> dict[str, str]:
+    return {PROVENANCE_TAG: json.dumps(record)} if (record := current_provenance()) else {}
 
 
 def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legend) -> None:
@@ -106,7 +111,7 @@ def write_planes(
             try:
                 with delaying_forks():
                     dataset.descriptions = names
-                    dataset.update_tags(**{OWN_TAG: "1", **(tags or {})})
+                    dataset.update_tags(**{OWN_TAG: "1", **_provenance_tags(), **(tags or {})})
                     if colors:
                         dataset.write_colormap(1, colors)
                 _write_strips(dataset, strips)

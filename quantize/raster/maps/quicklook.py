@@ -12,6 +12,8 @@ from quantize.raster.scenes.scene import Scene
 
 THUMBNAIL_SIDE = 800
 STRETCH_PERCENTILES, STRETCH_PIXELS = (2, 98), 50_000
+TRUE_COLOR = ("red", "green", "blue")
+DISPLAY_GAMMA = 1.6  # lightens dark ground, as the eye does
 
 
 class Quicklook:
@@ -20,6 +22,9 @@ class Quicklook:
     def __init__(self, scene: Scene) -> None:
         self._step = thumbnail_step(scene.grid)
         self._is_plain = not scene.grid.is_georeferenced and scene.bands[0].dtype == np.uint8
+        shown = shown_bands(scene)
+        self._scales = scene.scales[shown]
+        self._is_true_color = bool(_true_color_bands(scene)) and not self._is_plain
         self._shape = self._shrunk(scene.grid.whole).shape
         self._parts: list[tuple[Window, Array]] = []
 
@@ -39,10 +44,14 @@ class Quicklook:
             places = np.flatnonzero(valid)
             some = planes.reshape(3, -1)[:, thinned(places, STRETCH_PIXELS)]
             low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
+        if self._is_true_color:
+            # One gain for all three keeps the hues. Each band's own black takes the haze away.
+            high = low + np.abs((high - low) * self._scales).max() / np.abs(self._scales)
+        power = 1 / DISPLAY_GAMMA if self._is_true_color else 1
         picture = np.empty((*valid.shape, 4), np.uint8)
         for band, (dark, light) in enumerate(zip(low.tolist(), high.tolist(), strict=True)):
             shades = np.fmin(np.fmax(planes[band], dark), light) - dark
-            picture[..., band] = shades / max(light - dark, 1e-30) * 255 + 0.5
+            picture[..., band] = (shades / max(light - dark, 1e-30)) ** power * 255 + 0.5
         picture[..., 3] = valid * np.uint8(255)
         return picture
 
@@ -65,12 +74,18 @@ def thumbnail_step(grid: Grid) -> int:
 
 
 def shown_bands(scene: Scene) -> list[int]:
-    """Red, green and blue where the names say which they are; otherwise the third to the first."""
+    """Red, green and blue where it is known which they are; otherwise the third to the first."""
+    if known := _true_color_bands(scene):
+        return known
     names = [name.casefold() for name in scene.names]
     # Landsat 8 and Sentinel-2 have a coastal band before blue.
     has_coastal = "b1" not in names or not {"b10", "b11", "b8a"}.isdisjoint(names)
     numbered = ["b4", "b3", "b2"] if has_coastal else ["b3", "b2", "b1"]
-    for wanted in (["red", "green", "blue"], numbered):
-        if set(wanted) <= set(names):
-            return [names.index(name) for name in wanted]
+    if set(numbered) <= set(names):
+        return [names.index(name) for name in numbered]
     return [0, 0, 0] if len(names) < 3 else [0, 1, 2] if len(names) == 3 else [2, 1, 0]
+
+
+def _true_color_bands(scene: Scene) -> list[int]:
+    seen = [band.channel and band.channel.name for band in scene.bands]
+    return [seen.index(name) for name in TRUE_COLOR] if set(TRUE_COLOR) <= set(seen) else []

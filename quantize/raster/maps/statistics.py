@@ -12,6 +12,7 @@ from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.maps.quicklook import Quicklook, quicklook_part
 from quantize.raster.scenes.chip import Chip
+from quantize.raster.scenes.quality import describe_clouds
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import ordered_map
 from quantize.support.phrases import phrase
@@ -88,17 +89,22 @@ class ClassStatistics:
     def describe_removed(self) -> list[str]:
         if not (causes := +self.removed):
             return []
-        listed: str = "; ".join(f"{name}: {count:,}" for name, count in causes.items())
-        if len(causes) > 2 and len(set(causes.values())) == 1:
-            each = max(causes.values())
-            listed = phrase("each of {bands} bands: {count:,}", bands=len(causes), count=each)
-        return [
+        # Bands mostly lack the same pixels, so they are named together.
+        bands = {n: c for n, c in causes.items() if n.split(" (")[0] in self.counter.scene.names}
+        listed: list[str] = []
+        if len(bands) > 2:
+            low, high = min(bands.values()), max(bands.values())
+            count = f"{low:,}" if low == high else f"{low:,}-{high:,}"
+            listed.append(phrase("each of {bands} bands: {count}", bands=len(bands), count=count))
+        listed += [f"{n}: {c:,}" for n, c in causes.items() if len(bands) <= 2 or n not in bands]
+        notes: list[str] = [
             phrase(
                 "{count:,} pixels are nodata. Removed by {causes}.",
                 count=self._pixels[0],
-                causes=listed,
+                causes=listed[0] if len(listed) == 1 else "; ".join(listed),
             )
         ]
+        return [*notes, *describe_clouds(causes, int(self._pixels.sum()))]
 
 
 def counting(

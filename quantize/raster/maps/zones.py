@@ -1,5 +1,6 @@
 """The area of each class within each of some polygons."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -89,6 +90,10 @@ def count_zones(maps: list[Scene], names: tuple[str, ...], vectors: Vectors) -> 
     zones = Zones(vectors.properties, names, totals[0].astype(np.int64), None)
     hectares = totals[1] if all(areas) else None
     return replace(zones, hectares=hectares, notes=(*dict.fromkeys(notes),), inputs=vectors.files)
+
+
+def zones_of_tiles(vrts: Sequence[PathLike], names: tuple[str, ...], vectors: Vectors) -> Zones:
+    return count_zones([Scene.of_classes(vrt) for vrt in vrts], names, vectors)
 
 
 def _count(

@@ -9,6 +9,7 @@ import numpy as np
 from quantize.errors import InputError
 from quantize.raster.pixels.sampling import Sample
 from quantize.raster.scenes.bands import describe_names
+from quantize.raster.scenes.quality import describe_clouds
 from quantize.raster.scenes.scene import Scene
 from quantize.support.phrases import phrase
 
@@ -52,6 +53,8 @@ def nothing_left(scene: Scene) -> InputError:
     with closing(scene):
         removed = sum((scene.read(window).removed() for window in scene.windows()), Counter[str]())
     pixels = scene.grid.height * scene.grid.width
+    if clouds := describe_clouds(removed, pixels):
+        return InputError(f"no clear pixel is left. {' '.join(clouds)}")
     causes = [name for name, count in removed.items() if count == pixels]
     if causes and not set(causes) >= set(scene.names):
         return InputError(f"no pixel holds data: all are removed by {', '.join(causes)}")

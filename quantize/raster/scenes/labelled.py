@@ -1,4 +1,4 @@
-"""xarray's DataArray as a scene, and a class map as one."""
+"""xarray's DataArray or Dataset as a scene, and a class map as a DataArray."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,8 +10,8 @@ from rasterio.crs import CRS
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid
+from quantize.raster.products.folders import band_name, is_quality_flag
 from quantize.raster.scenes.bands import Band, Source
-from quantize.raster.scenes.products import band_name, is_quality_flag
 
 PLANES = [("y", "x"), ("lat", "lon"), ("latitude", "longitude")]
 
@@ -22,6 +22,8 @@ def is_labelled(scene: object) -> bool:
 
 def labelled_bands(array: Any) -> list[Band]:
     """With the nodata, scale and CRS that rioxarray and netCDF record. A lazy array stays lazy."""
+    if hasattr(array, "data_vars"):
+        return [band for variable in _variables(array) for band in _variable_bands(variable)]
     down, across = _plane(array)
     others = [name for name in array.dims if name not in (down, across)]
     if sum(array.sizes[name] > 1 for name in others) > 1 or array.dtype.kind not in "biuf":
@@ -51,11 +53,33 @@ def labelled_bands(array: Any) -> list[Band]:
 
 def as_labelled(labels: Array, like: Any, **attributes: Any) -> Any:
     """A map with the coordinates of its scene."""
+    like = _variables(like)[0] if hasattr(like, "data_vars") else like
     plane = _plane(like)
     coords = {
         name: values for name, values in like.coords.items() if set(values.dims) <= set(plane)
     }
     return type(like)(labels, coords, plane, name="class", attrs={"nodata": 0, **attributes})
+
+
+def _variables(dataset: Any) -> list[Any]:
+    """Those that hold numbers by y and x, each with the CRS of the whole."""
+    # netCDF keeps the CRS in a variable, which xarray does not take for a coordinate.
+    dataset = dataset.set_coords([n for n, v in dataset.data_vars.items() if "crs_wkt" in v.attrs])
+    found = [v for v in dataset.data_vars.values() if v.ndim > 1 and v.dtype.kind in "biuf"]
+    if not found:
+        raise InputError("the Dataset has no variable of numbers by y and x")
+    planes = [set(_plane(variable)) for variable in found]
+    plane = next((set(names) for names in PLANES if set(names) in planes), planes[0])
+    crs = {"crs": dataset.attrs["crs"]} if "crs" in dataset.attrs else {}
+    return [v.assign_attrs(crs | v.attrs) for v in found if plane <= set(v.dims)]
+
+
+def _variable_bands(variable: Any) -> list[Band]:
+    """Named after the variable, with a label or a number if it has several, as for dates."""
+    name, bands = band_name(str(variable.name)) or str(variable.name), labelled_bands(variable)
+    names = [name] if len(bands) == 1 else [f"{name} {band.name or band.index}" for band in bands]
+    pairs = zip(bands, names, strict=True)
+    return [replace(b, name=own, is_flag=b.is_flag or is_quality_flag(name)) for b, own in pairs]
 
 
 def _plane(array: Any) -> tuple[Any, ...]:

@@ -7,9 +7,16 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+from quantize.cluster.models.saved import SavedModel
 from quantize.errors import InputError
-from quantize.raster.scenes.bands import Band, BandsLike, choose_bands, describe_names, is_nameless
+from quantize.raster.geometry.grid import Grid
+from quantize.raster.products.product import Product
+from quantize.raster.products.sensors import NOT_GROUND
+from quantize.raster.scenes.bands import Band, BandsLike, choose_bands, describe_names
+from quantize.raster.scenes.labelled import is_labelled
 from quantize.raster.scenes.masks import MaskRule
+from quantize.raster.scenes.matching import bands_for
+from quantize.raster.scenes.quality import quality_masks
 from quantize.raster.scenes.scene import Scene
 from quantize.raster.scenes.sources import SceneLike, list_bands
 from quantize.raster.scenes.zero_border import has_zero_border, without_zeros
@@ -27,16 +34,23 @@ def open_scene(
     keep_zeros: bool,
     keep_clouds: bool = False,
     masks: Sequence[MaskRule] = (),
-    model_bands: Sequence[str] = (),
+    model: SavedModel | None = None,
     hold: bool = True,
 ) -> Scene:
     """Open a scene, and protect its files from the present run. For `hold`, see `Scene.held`."""
     every = list_bands(source, notes)
-    chosen = choose_bands(every, bands, [] if model_bands else notes)
-    if model_bands:
-        chosen = _matched(model_bands, every if bands is None else None, chosen, notes)
-    scene = Scene.of([replace(band, also_nodata=nodata) for band in chosen], notes)
-    if bands is None and not model_bands:
+    chosen = None if model and bands is None else choose_bands(every, bands, notes)
+    if model:
+        chosen = bands_for(model, every, chosen, notes)
+    assert chosen
+    chosen = [band.with_nodata(nodata) for band in chosen]
+    if model and model.takes_stored_values:
+        scene = _as_in_version_1(chosen, notes)
+    else:
+        products = _products(chosen, notes, needs_all=bands is None and not model)
+        scene = Scene.of(chosen, notes, _product_grid(every, chosen))
+        scene = replace(scene, quality=quality_masks(products, keep_clouds, notes))
+    if bands is None and not model:
         scene = replace(scene, bad_bands=tuple(band.name for band in every if band.is_bad))
     protect(*(file for band in every for file in band.source.files))
     scene = scene.held() if hold else scene
@@ -45,6 +59,50 @@ def open_scene(
         scene = scene.held() if hold else scene
     scene = replace(scene, other_files=tuple({file for b in every for file in b.source.files}))
     return masked(scene, masks, notes)
+
+
+def _as_in_version_1(bands: Sequence[Band], notes: list[str]) -> Scene:
+    """Such a model gives the classes that it gave then only with the grid and pixels of then."""
+    if any(band.product for band in bands):
+        notes.append(
+            phrase(
+                "The model is of version 1, so it takes the stored values, with the clouds; "
+                "fit it again to use it on other products."
+            )
+        )
+    return Scene.of(bands, notes)
+
+
+def _products(bands: Sequence[Band], notes: list[str], *, needs_all: bool) -> list[Product]:
+    """The products that the bands are from. With `needs_all`, none may lack a default band."""
+    firsts = {band.product: (band.terms or [band])[0] for band in bands[::-1] if band.product}
+    for product, band in reversed(firsts.items()):
+        if needs_all and product.is_whole and product.missing:
+            raise InputError(
+                f"{product.identifier} lacks the files of {describe_names(product.missing)}; "
+                "add them, or choose among the others with --bands"
+            )
+        notes.append(
+            phrase(
+                "Read {satellite} {level} of {date} as {unit}.",
+                satellite=product.satellite,
+                level=product.level,
+                date=product.date,
+                unit=phrase(band.unit),
+            )
+        )
+    return list(reversed(firsts))
+
+
+def _product_grid(every: Sequence[Band], chosen: Sequence[Band]) -> Grid | None:
+    """The finest grid of a product's bands of the ground, if any of those is used."""
+
+    def sees_ground(band: Band) -> bool:
+        return bool(band.product and not (band.channel and band.channel.name in NOT_GROUND))
+
+    if not any(map(sees_ground, chosen)):
+        return None
+    return min((b.source.grid for b in every if sees_ground(b)), key=lambda grid: grid.pixel_size)
 
 
 def masked(scene: Scene, masks: Sequence[MaskRule], notes: list[str]) -> Scene:
@@ -70,30 +128,7 @@ def protect_rasters(*sources: SceneLike) -> None:
 
 def on_cluster(client: Any, *sources: SceneLike) -> AbstractContextManager[None]:
     """Files are read by the workers. An array is here already, or has a scheduler of its own."""
-    if any(hasattr(source, "shape") for source in sources):
+    if any(hasattr(source, "shape") or is_labelled(source) for source in sources):
         return using_cluster(None)
     groups = ([source] if isinstance(source, str | os.PathLike) else source for source in sources)
     return using_cluster(client, chain.from_iterable(groups))
-
-
-def _matched(
-    names: Sequence[str], every: list[Band] | None, chosen: list[Band], notes: list[str]
-) -> list[Band]:
-    """The bands that a model names. `every` is None if the user has chosen among them."""
-    by_name = {band.name: band for band in every or chosen}
-    are_unknown = any(map(is_nameless, [*names, *by_name]))
-    # "band 2 of 6" is only a position, which the order of --bands overrides.
-    is_reordered = are_unknown and every is None and len(chosen) == len(names)
-    if all(name in by_name for name in names):
-        by_name |= dict(zip(names, chosen, strict=True)) if is_reordered else {}
-        return [replace(by_name[name], name=name) for name in names]
-    if len(chosen) != len(names) or not (are_unknown or every is None):
-        raise InputError(
-            f"the model has {describe_names(names)}, "
-            f"but the scene has {describe_names(chosen)}; "
-            "list the matching ones, in the model's order, with --bands"
-        )
-    notes.append(
-        phrase("The bands have other names than the model's, so they are matched by their order.")
-    )
-    return [replace(band, name=name) for band, name in zip(chosen, names, strict=True)]

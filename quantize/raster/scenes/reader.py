@@ -1,9 +1,10 @@
 """Read the bands of one source on any grid."""
 
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from affine import Affine
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, Resampling
 from rasterio.vrt import WarpedVRT
@@ -11,6 +12,7 @@ from rasterio.vrt import WarpedVRT
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import TURN, Grid, Window
+from quantize.raster.io.blocks import Ranges, SharedBlocks
 from quantize.raster.io.forking import delaying_forks
 from quantize.raster.io.gdal import open_raster, quietly, reading
 from quantize.raster.io.stacks import layers_of, stacked
@@ -18,6 +20,7 @@ from quantize.raster.scenes.bands import Band
 
 # Fill values near the limit of float32 often differ from their tag in the last digit.
 LARGEST_MEASUREMENT = 1e30
+LARGE_BLOCK = 512  # pixels a side
 
 
 def direct_offset(source: Grid, grid: Grid) -> tuple[int, int] | None:
@@ -29,17 +32,38 @@ def direct_offset(source: Grid, grid: Grid) -> tuple[int, int] | None:
     return offset if fits else None
 
 
+class Placement(NamedTuple):
+    """A grid starts at `offset` in a source whose pixels are repeated so often each way."""
+
+    offset: tuple[int, int]
+    repeats: int = 1
+
+
+def placement(source: Grid, grid: Grid) -> Placement | None:
+    """How to read a grid from a source without GDAL's resampling, which is slow."""
+    are_placed = source.has_transform and grid.has_transform and source.crs == grid.crs
+    is_coarser = are_placed and source.pixel_size > grid.pixel_size > 0
+    repeats = round(source.pixel_size / grid.pixel_size) if is_coarser else 1
+    if repeats > 1:
+        finer = source.transform @ Affine.scale(1 / repeats)
+        source = Grid(source.height * repeats, source.width * repeats, source.crs, finer)
+    offset = direct_offset(source, grid)
+    return None if offset is None else Placement(offset, repeats)
+
+
 class Reader:
     """An open source, for one thread at a time. Resampled bands need a float buffer."""
 
-    def __init__(self, bands: list[Band], grid: Grid, are_classes: bool = False) -> None:
+    def __init__(
+        self, bands: list[Band], grid: Grid, blocks: SharedBlocks, are_classes: bool = False
+    ) -> None:
         self._bands, self._source = bands, bands[0].source
-        self._offset = direct_offset(self._source.grid, grid)
+        self._blocks, self._placement = blocks, placement(self._source.grid, grid)
         self._opened: list[Any] = []
         if self._source.is_file:
             self._opened.append(open_raster(self._source.data))
         self._views = self._opened[:]
-        if self._offset is None:
+        if self._placement is None:
             are_classes = are_classes or self._source.colors is not None
             self._views = [
                 self._warped(each, are_classes) for each in grid.turns_onto(self._source.grid)
@@ -48,11 +72,30 @@ class Reader:
 
     def read(self, window: Window, out: Array) -> list[Array | None]:
         """Fill `out`, and return for each band where it holds data, or None for everywhere."""
+        offset, repeats = self._placement or Placement((0, 0))
+        window = window.moved(*offset)
+        if repeats == 1:
+            return self._read(window, out)
+        coarse = Window(*(slice(s.start // repeats, -(-s.stop // repeats)) for s in window))
+        own = window.moved(*(-side.start * repeats for side in coarse))
+
+        def repeated(planes: Array) -> Array:
+            return planes.repeat(repeats, -1)[..., own.columns].repeat(repeats, -2)[
+                ..., own.rows, :
+            ]
+
+        values = np.empty((len(out), *coarse.shape), out.dtype)
+        masks = self._read(coarse, values)
+        out[:] = repeated(values)
+        return [None if mask is None else repeated(mask) for mask in masks]
+
+    def _read(self, window: Window, out: Array) -> list[Array | None]:
+        """The window is in the source's own pixels, unless GDAL resamples those."""
         shared = self._read_views(window, out) if self._views else self._read_array(window, out)
         masks = []
         for band, values in zip(self._bands, out, strict=True):
             tests = [] if shared is None else [shared]
-            if band.dtype.kind == "f" or self._offset is None:
+            if band.dtype.kind == "f" or self._placement is None:
                 tests.append(np.abs(values) < LARGEST_MEASUREMENT)
             # For a palette picture, nodata names an entry and not a shade.
             for nodata in {band.nodata, band.also_nodata} if self._source.colors is None else ():
@@ -66,9 +109,18 @@ class Reader:
             while self._opened:
                 self._opened.pop().close()
 
+    @property
+    def _shares_blocks(self) -> bool:
+        """Whether a block of the file is larger than the part that one window needs."""
+        source, repeats = self._source, self._placement.repeats if self._placement else 1
+        is_plain = source.colors is None and not (source.alpha or source.has_mask)
+        is_large = (
+            min(source.block) * repeats > LARGE_BLOCK and max(source.block) <= 4 * LARGE_BLOCK
+        )
+        return repeats > 1 and is_plain and is_large and len(self._bands) == 1
+
     def _read_array(self, window: Window, out: Array) -> Array | None:
-        rows, columns = (slice(*side) for side in window.ranges(*self._offset or ()))
-        part = self._source.data[:, rows, columns][[band.index - 1 for band in self._bands]]
+        part = self._source.data[:, *window][[band.index - 1 for band in self._bands]]
         out[:] = np.asarray(part)
         return np.asarray(~np.ma.getmaskarray(part).any(axis=0)) if self._source.has_mask else None
 
@@ -84,8 +136,17 @@ class Reader:
 
     def _read_file(self, dataset: Any, window: Window, out: Array) -> Array | None:
         source = self._source
-        ranges = window.ranges(*self._offset or ())
+        ranges = window.ranges()
         indexes = [band.index for band in self._bands]
+        if self._shares_blocks:
+
+            def decode(block: Ranges) -> Array:
+                with reading(source.data):
+                    return dataset.read(indexes, window=block)
+
+            key = source.data, *indexes
+            self._blocks.read(key, source.grid.whole.shape, source.block, decode, ranges, out)
+            return None
         tests = []
         with reading(source.data):
             if source.colors is not None:
@@ -101,7 +162,7 @@ class Reader:
                     dataset.read(index, plane, ranges)
             if source.alpha:
                 tests.append(dataset.read(source.alpha, window=ranges) > 0)
-            elif source.has_mask and self._offset is not None:  # Warping applies the mask.
+            elif source.has_mask and self._placement:  # Warping applies the mask.
                 tests.append(dataset.read_masks(1, window=ranges) > 0)
         return reduce(np.logical_and, tests) if tests else None
 

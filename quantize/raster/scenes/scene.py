@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,10 +15,12 @@ import numpy as np
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid, Window
+from quantize.raster.io.blocks import SharedBlocks
 from quantize.raster.io.gdal import decoding_in_parallel
 from quantize.raster.scenes.bands import Band, describe_names
 from quantize.raster.scenes.chip import Chip, kernel_dtype
-from quantize.raster.scenes.reader import Reader, direct_offset
+from quantize.raster.scenes.quality import FlagReader, OutlineReader, QualityMask
+from quantize.raster.scenes.reader import Reader, direct_offset, placement
 from quantize.raster.scenes.sources import SceneLike, list_bands
 from quantize.running.parallel import remote_map, spans
 from quantize.support.phrases import phrase
@@ -28,6 +31,7 @@ FEWEST_WINDOWS = 4  # so that threads share even a small scene
 # Fitting and mapping go over a scene several times, so up to this size it is decoded only once.
 HELD_BYTES = 64 << 20
 ZERO_BORDER, MASK = "zero border", "mask"
+Readers = tuple[list[Reader], list[FlagReader | OutlineReader]]
 
 
 class Mask(Protocol):
@@ -53,23 +57,26 @@ class Scene:
     other_files: tuple[str, ...] = ()  # of the bands that were left out
     are_classes: bool = False  # so that they are never averaged
     decoded: Chip | None = field(default=None, repr=False)  # see `held`
-    _idle: list[list[Reader]] = field(default_factory=list, init=False, repr=False)
+    quality: tuple[QualityMask, ...] = ()  # of the products that the bands are from
+    _idle: list[Readers] = field(default_factory=list, init=False, repr=False)
+    _blocks: SharedBlocks = field(default_factory=SharedBlocks, init=False, repr=False)
     _dtypes: list[np.dtype[Any]] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
-    def of(cls, bands: Sequence[Band], notes: list[str]) -> "Scene":
-        """The bands on the grid that most of them share; the finer on a tie."""
-        grids = Counter(band.source.grid for band in bands)
-        grid = max(grids, key=lambda grid: (grids[grid], -grid.pixel_size))
-        for band in bands:
+    def of(cls, bands: Sequence[Band], notes: list[str], grid: Grid | None = None) -> "Scene":
+        """By default on the grid that most of the bands share; the finer on a tie."""
+        stored = _stored(bands)
+        grids = Counter(band.source.grid for band in stored)
+        grid = grid or max(grids, key=lambda grid: (grids[grid], -grid.pixel_size))
+        for band in stored:
             if not grid.meets(band.source.grid):
                 raise InputError(
                     f"the bands do not overlap: {band.name} has {band.source.grid}, others {grid}"
                 )
-        if moved := [band for band in bands if direct_offset(band.source.grid, grid) is None]:
+        if moved := [band for band in stored if direct_offset(band.source.grid, grid) is None]:
             notes.append(
                 phrase(
-                    "Brought {bands} to the grid that most share: {grid}.",
+                    "Brought {bands} to the map's grid: {grid}.",
                     bands=describe_names(moved),
                     grid=grid.describe(),
                 )
@@ -79,7 +86,7 @@ class Scene:
     @classmethod
     def of_classes(cls, source: SceneLike, notes: list[str] | None = None) -> "Scene":
         """The first band as whole numbers, even if it has a colour table."""
-        first, *others = list_bands(source, [], expand_palette=False)
+        first, *others = list_bands(source, [], as_stored=True)
         if others and notes is not None:
             name = Path(first.source.data).name if first.source.is_file else phrase("the array")
             notes.append(phrase("Only the first band of {name} is used.", name=name))
@@ -103,6 +110,15 @@ class Scene:
     def names(self) -> tuple[str, ...]:
         return tuple(band.name for band in self.bands)
 
+    @property
+    def stored_bands(self) -> tuple[Band, ...]:
+        """Those that are read: each index is replaced by the bands that it is computed from."""
+        return _stored(self.bands)
+
+    def without_indices(self) -> "Scene":
+        stored = self.stored_bands
+        return self if stored == self.bands else replace(self, bands=stored, decoded=None)
+
     def with_bands(self, names: Sequence[str]) -> "Scene":
         if tuple(names) == self.names:
             return self
@@ -117,7 +133,7 @@ class Scene:
     @property
     def files(self) -> tuple[str, ...]:
         """All the files that the scene and its masks consist of."""
-        sources = {band.source for band in self.bands}
+        sources = {band.source for band in self.stored_bands}
         groups = (self.other_files, *(s.files for s in sources), *(m.files for m in self.masks))
         return tuple({file for group in groups for file in group})
 
@@ -133,7 +149,7 @@ class Scene:
             raw, causes = part.raw, part.causes
         else:
             raw, causes = self._decode(window)
-        if self.zero_is_nodata:
+        if self.zero_is_nodata and ZERO_BORDER not in causes:
             causes[ZERO_BORDER] = np.asarray(raw.any(axis=0))
         for number, mask in enumerate(self.masks, 1):
             causes[MASK if len(self.masks) == 1 else f"{MASK} {number}"] = mask.keeps(window)
@@ -157,8 +173,10 @@ class Scene:
     def close(self) -> None:
         with suppress(IndexError):  # Other threads may take from the list, too.
             while True:
-                for reader in self._idle.pop():
+                bands, flags = self._idle.pop()
+                for reader in (*bands, *flags):
                     reader.close()
+        self._blocks.clear()
         for mask in self.masks:
             mask.close()
 
@@ -169,9 +187,9 @@ class Scene:
     def _dtype(self) -> np.dtype[Any]:
         # Python 3.11's `cached_property` takes a lock, which a fork could leave locked.
         if not self._dtypes:
-            grids = {band.source.grid for band in self.bands}
-            is_direct = all(direct_offset(grid, self.grid) is not None for grid in grids)
-            own = [band.dtype for band in self.bands]
+            grids = {band.source.grid for band in self.stored_bands}
+            is_direct = all(placement(grid, self.grid) for grid in grids)
+            own = [band.dtype for band in (*self.bands, *self.stored_bands)]
             self._dtypes.append(kernel_dtype(own if is_direct else [*own, np.float32]))
         return self._dtypes[0]
 
@@ -179,7 +197,8 @@ class Scene:
         shared_out = self.grid.height * self.grid.width // FEWEST_WINDOWS
         pixels = min(WINDOW_SIDE**2, WINDOW_VALUES // len(self.bands), shared_out)
         pixels = max(pixels, LEAST_WINDOW_SIDE**2)
-        source = self.bands[0].source
+        sources = [band.source for band in self.stored_bands]
+        source = next((s for s in sources if s.grid.pixel_size == self.grid.pixel_size), sources[0])
         if (
             source.block[0] < LEAST_WINDOW_SIDE
             and source.block[1] >= source.grid.width > WINDOW_SIDE
@@ -195,26 +214,67 @@ class Scene:
         return side, side
 
     def _decode(self, window: Window) -> tuple[Array, dict[str, Array]]:
-        """The stored values, and where each band holds data unless that is everywhere."""
-        raw = np.empty((len(self.bands), *window.shape), self._dtype)
+        """The stored values, and where each band or flag leaves data unless that is everywhere."""
+        stored = self.stored_bands
+        raw = np.empty((len(stored), *window.shape), self._dtype)
         masks: list[Array | None] = []
-        with self._readers() as readers:
+        flagged: dict[str, Array] = {}
+        with self._readers() as (readers, flag_readers):
             for reader, group in zip(readers, self._groups(), strict=True):
                 masks += reader.read(window, raw[len(masks) : len(masks) + len(group)])
+            for flags in flag_readers:
+                for cause, kept in flags.keeps(window).items():
+                    flagged[cause] = kept & flagged[cause] if cause in flagged else kept
+        if stored != self.bands:
+            if self.zero_is_nodata:  # An index of 0 is a value.
+                flagged[ZERO_BORDER] = np.asarray(raw.any(axis=0))
+            raw, masks = _with_indices(self.bands, stored, raw, masks)
         named = zip(self.names, masks, strict=True)
-        return raw, {name: mask for name, mask in named if mask is not None}
+        return raw, {name: mask for name, mask in named if mask is not None} | flagged
 
     def _groups(self) -> list[list[Band]]:
-        return [list(group) for _, group in groupby(self.bands, lambda band: band.source)]
+        return [list(group) for _, group in groupby(self.stored_bands, lambda band: band.source)]
 
     @contextmanager
-    def _readers(self) -> Iterator[list[Reader]]:
+    def _readers(self) -> Iterator[Readers]:
         """A dataset must never be used by two threads at once."""
         try:
             readers = self._idle.pop()
         except IndexError:
-            readers = [Reader(group, self.grid, self.are_classes) for group in self._groups()]
+            readers = (
+                [
+                    Reader(each, self.grid, self._blocks, self.are_classes)
+                    for each in self._groups()
+                ],
+                [mask.open(self.grid, self._blocks) for mask in self.quality],
+            )
         try:
             yield readers
         finally:
             self._idle.append(readers)
+
+
+def _stored(bands: Sequence[Band]) -> tuple[Band, ...]:
+    if not any(band.terms for band in bands):
+        return tuple(bands)
+    return tuple({(t.source, t.index): t for band in bands for t in band.terms or [band]}.values())
+
+
+def _with_indices(
+    bands: Sequence[Band], stored: Sequence[Band], raw: Array, masks: list[Array | None]
+) -> tuple[Array, list[Array | None]]:
+    """The values and masks of `bands`, from those of the stored ones."""
+    places = {(band.source, band.index): at for at, band in enumerate(stored)}
+    planes = np.empty((len(bands), *raw.shape[1:]), raw.dtype)
+    valid: list[Array | None] = []
+    for band, plane in zip(bands, planes, strict=True):
+        terms = [places[term.source, term.index] for term in band.terms or [band]]
+        if band.formula:
+            plane[:] = band.formula.of(
+                *(raw[n] * stored[n].scale + stored[n].offset for n in terms)
+            )
+        else:
+            plane[:] = raw[terms[0]]
+        own = [mask for n in terms if (mask := masks[n]) is not None]
+        valid.append(reduce(np.logical_and, own) if own else None)
+    return planes, valid

@@ -1,4 +1,4 @@
-"""List the bands that some files, a folder or an array hold."""
+"""List the bands that some files, a folder, a product or an array hold."""
 
 import os
 import re
@@ -14,18 +14,21 @@ from rasterio.enums import ColorInterp, MaskFlags
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid
+from quantize.raster.io.alpha import alpha_content
 from quantize.raster.io.files import checked_files
 from quantize.raster.io.gdal import OWN_TAG, open_raster, reading
-from quantize.raster.scenes.alpha import alpha_content
-from quantize.raster.scenes.bands import Band, Source, named
-from quantize.raster.scenes.labelled import is_labelled, labelled_bands
-from quantize.raster.scenes.products import (
+from quantize.raster.products.finding import find_product, product_of_band
+from quantize.raster.products.folders import (
     band_files,
     band_name,
     companions,
     is_quality_flag,
     is_sidecar,
 )
+from quantize.raster.products.product import BandFile, Product
+from quantize.raster.products.sensors import described_channel, sensor_of_file
+from quantize.raster.scenes.bands import Band, Source, named
+from quantize.raster.scenes.labelled import is_labelled, labelled_bands
 from quantize.support.files import PathLike
 from quantize.support.phrases import phrase
 from quantize.support.text import shared_start
@@ -35,8 +38,8 @@ COLOR_NAMES = ("red", "green", "blue")
 LONGEST_NAME = 24
 
 
-def list_bands(scene: SceneLike, notes: list[str], expand_palette: bool = True) -> list[Band]:
-    """Every band, each with its own name."""
+def list_bands(scene: SceneLike, notes: list[str], as_stored: bool = False) -> list[Band]:
+    """Every band, each with its own name. `as_stored` passes over palettes and products."""
     if is_labelled(scene):
         return named(labelled_bands(scene))
     if hasattr(scene, "shape"):
@@ -44,14 +47,85 @@ def list_bands(scene: SceneLike, notes: list[str], expand_palette: bool = True) 
     inputs = [os.fspath(scene)] if isinstance(scene, str | os.PathLike) else list(scene)
     if not all(isinstance(each, str | os.PathLike) for each in inputs):
         raise InputError("a scene is a file, a folder, a list of files, or a numpy array")
+    products = [None if as_stored else find_product(Path(each)) for each in inputs]
+    if any(product and not product.bands for product in products):
+        raise InputError(f"{inputs[0]} has a product's metadata, but none of its band files")
+    # A pattern such as * names the band files, and up to three forms of their metadata too.
+    has_rasters = any(
+        not (p or is_sidecar(str(each))) for p, each in zip(products, inputs, strict=True)
+    )
+    whole = {
+        product.identifier: product
+        for product, each in zip(products, inputs, strict=True)
+        if product and not (has_rasters and is_sidecar(str(each)))
+    }
+    bands = [band for product in whole.values() for band in _product_bands(product, notes)]
+    if rest := [each for product, each in zip(products, inputs, strict=True) if not product]:
+        bands += _loose_bands(rest, notes, as_stored)
+    return named(bands)
+
+
+def _product_bands(product: Product, notes: list[str]) -> list[Band]:
+    finest = {file.name: file for file in product.bands[::-1]}
+    return [
+        _calibrated(_file_bands(file.path, "", [], notes, False)[0], product, file)
+        for file in reversed(finest.values())
+    ]
+
+
+def _calibrated(band: Band, product: Product, file: BandFile) -> Band:
+    """Landsat and Sentinel-2 store no measurement as 0."""
+    source = replace(band.source, files=(*band.source.files, *product.files))
+    stored = replace(band, source=source, name=file.name, nodata=0, product=product)
+    stored = replace(stored, channel=product.sensor.bands[file.name])
+    return replace(
+        stored,
+        scale=file.scale,
+        offset=file.offset,
+        calibration=file.unit,
+        stored=stored,
+        is_extra=product.is_whole and not product.sees_ground(file.name),
+    )
+
+
+def _with_products(bands: list[Band], notes: list[str]) -> list[Band]:
+    """Band files that the user has named are still read by the metadata that lies with them."""
+    paths = {band.source.data for band in bands}
+    known: dict[str, tuple[Product, BandFile]] = {}
+    for band in bands:
+        path = band.source.data
+        if path not in known and band_name(band.name) and (found := product_of_band(Path(path))):
+            # Naming all of them is naming the product.
+            named_bands = {file.name for file in found.bands if file.path in paths}
+            is_whole = not found.missing and named_bands == {file.name for file in found.bands}
+            product = replace(found, is_whole=is_whole)
+            known |= {file.path: (product, file) for file in product.bands}
+    if any(b.channel and b.channel.high and b.source.data not in known for b in bands):
+        notes.append(
+            phrase(
+                "No Collection 2 or Sentinel-2 metadata lies with the band files, so their values "
+                "are used as stored, and clouds are kept."
+            )
+        )
+    is_whole = any(product.is_whole for product, _ in known.values())
+    others = {file for product, _ in known.values() for file in product.files} - set(known)
+    return [
+        _calibrated(band, *known[band.source.data])
+        if band.source.data in known
+        else replace(band, is_flag=band.is_flag or (is_whole and band.source.data in others))
+        for band in bands
+    ]
+
+
+def _loose_bands(inputs: Sequence[PathLike], notes: list[str], as_stored: bool) -> list[Band]:
     paths, others = _paths(inputs, notes)
     shared = len(shared_start([Path(path).stem for path in paths]))
     bands = []
     for path in paths:
         short_stem = Path(path).stem[shared:] if len(paths) > 1 else ""
-        bands += _file_bands(path, short_stem, others, notes, expand_palette)
+        bands += _file_bands(path, short_stem, others, notes, not as_stored)
         others = []
-    return named(bands)
+    return bands if as_stored else _with_products(bands, notes)
 
 
 def _paths(inputs: Sequence[PathLike], notes: list[str]) -> tuple[list[str], list[str]]:
@@ -122,7 +196,8 @@ def _file_bands(
     [band] = bands
     name = band_name(stem) or (stem if short_stem.isdecimal() else short_stem) or band.name
     is_flag = band.is_flag or (bool(short_stem) and is_quality_flag(stem))
-    return [replace(band, name=name, is_flag=is_flag)]
+    channel = sensor.bands.get(name) if (sensor := sensor_of_file(stem)) else None
+    return [replace(band, name=name, is_flag=is_flag, channel=channel or band.channel)]
 
 
 def _source(dataset: Any, path: str, other_files: list[str], notes: list[str]) -> Source:
@@ -186,6 +261,7 @@ def _band(dataset: Any, source: Source, index: int, is_bad: bool) -> Band:
         offset=dataset.offsets[at],
         is_flag=is_quality_flag(described),
         is_bad=is_bad,
+        channel=described_channel(described),
     )
 
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.raster.geometry.grid import Window
+from quantize.raster.products.folders import band_name
+from quantize.raster.products.sensors import sensor_of_file
 from quantize.raster.scenes.bands import Band
-from quantize.raster.scenes.products import ZERO_FILLED, band_name
 from quantize.raster.scenes.scene import Scene
 from quantize.support.phrases import phrase
 
@@ -23,6 +24,7 @@ FINER = 1.2
 def has_zero_border(scene: Scene) -> bool:
     if not _may_be_zero_filled(scene):
         return False
+    scene = scene.without_indices()
     ends = [
         (slice(0, min(BORDER_RUN, side)), slice(max(0, side - BORDER_RUN), side))
         for side in scene.grid.whole.shape
@@ -44,7 +46,7 @@ def without_zeros(scene: Scene, notes: list[str]) -> Scene:
     """The scene with zeros as nodata, if they may be fill."""
     if scene.zero_is_nodata or not _may_be_zero_filled(scene):
         return scene
-    in_any_band = all(map(_is_of_zero_filled_product, scene.bands))
+    in_any_band = all(map(_is_of_zero_filled_product, scene.stored_bands))
     notes.append(
         phrase(
             "A border of zeros has no nodata tag, so pixels that are zero in {bands} count as "
@@ -55,17 +57,17 @@ def without_zeros(scene: Scene, notes: list[str]) -> Scene:
     # Zeros must also stay out of the averages of finer reflectances, which are never zero.
     finer = scene.grid.pixel_size / FINER
     bands = tuple(
-        replace(band, also_nodata=0)
+        band.with_nodata(0)
         if in_any_band or (band.source.grid.pixel_size < finer and band.dtype == np.uint16)
         else band
         for band in scene.bands
     )
-    decoded = scene.decoded if bands == scene.bands else None
+    decoded = scene.decoded if bands == scene.bands == scene.stored_bands else None
     return replace(scene, bands=bands, zero_is_nodata=True, decoded=decoded)
 
 
 def _may_be_zero_filled(scene: Scene) -> bool:
-    bands = scene.bands
+    bands = scene.stored_bands
     is_tagged = any(b.nodata is not None or b.source.alpha or b.source.has_mask for b in bands)
     # In one or two tagged bands, as in an elevation model, zero is a likely value.
     may_be_fill = scene.grid.is_georeferenced and not (is_tagged and len(bands) < 3)
@@ -73,9 +75,10 @@ def _may_be_zero_filled(scene: Scene) -> bool:
 
 
 def _is_of_zero_filled_product(band: Band) -> bool:
+    """Landsat and Sentinel-2 store no measurement as 0, and their bands end at different pixels."""
     return bool(
         band.source.is_file
-        and ZERO_FILLED.match(Path(band.source.data).name)
+        and sensor_of_file(Path(band.source.data).name)
         and band_name(band.name)
         and band.dtype.kind == "u"
     )

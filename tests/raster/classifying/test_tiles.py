@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -64,3 +65,23 @@ def test_tiles_named_like_bands_stay_tiles_and_keep_class_names(write, fields, t
     )
     found = assess(tmp_path / "out/classes.vrt", tmp_path / "truth.geojson")
     assert found.matches == {1: "water", 2: None, 3: None}
+
+
+@pytest.mark.parametrize(("cleaning", "redone"), [({}, "--x"), ({"min_size": 5}, "xxx")])
+def test_a_resumed_run_maps_what_has_changed(write, fields, tmp_path, cleaning, redone):
+    def tile(number, bands):
+        place = {**UTM, "transform": from_origin(500_000 + 1500 * number, 3_500_000, 30, 30)}
+        for band, values in enumerate(bands[:, :, 50 * number : 50 * number + 50], 1):
+            os.utime(write(f"tiles/{number}/B{band}.tif", values, place), (1, 1))
+
+    def resumed(**options):
+        records = classify_tiles(
+            tmp_path / "tiles", 3, tmp_path / "maps", skip_existing=True, **cleaning, **options
+        )
+        return "".join("x" if record["status"] == "done" else "-" for record in records)
+
+    for number in range(3):
+        tile(number, fields)
+    assert [resumed(), resumed()] == ["xxx", "---"]
+    tile(2, fields[:, ::-1])
+    assert [resumed(), resumed(), resumed(nodata=7)] == [redone, "---", "xxx"]

@@ -1,4 +1,4 @@
-"""Tell the bands of a product from the flags, previews and labels that come with them."""
+"""Tell the band files in a folder from the flags, previews and labels that come with them."""
 
 import os
 import re
@@ -8,6 +8,8 @@ import numpy as np
 
 from quantize.errors import InputError
 from quantize.raster.io.gdal import open_raster, reading
+from quantize.raster.products.finding import metadata_in
+from quantize.raster.products.packages import has_archive_name
 from quantize.support.files import real
 
 SUFFIXES = {
@@ -39,10 +41,6 @@ QUALITY_FLAGS = re.compile(
 NOT_MEASUREMENTS = re.compile(
     r"label|class|strata|train|truth|mask|thumb|preview|browse", re.IGNORECASE
 )
-
-
-# Landsat and Sentinel-2 store no measurement as 0, and their bands end at different pixels.
-ZERO_FILLED = re.compile(r"L[COTEM]0?\d[_\d]|(?:L2A_)?T\d\d[A-Z]{3}_\d{8}T")
 
 
 def band_name(stem: str) -> str | None:
@@ -107,9 +105,11 @@ def _natural(name: str) -> list[object]:
 
 
 def tile_paths(path: Path, output: Path) -> list[Path]:
-    """A file or a folder of band files is one tile; any other folder holds tiles."""
+    """A file, a product or a folder of band files is one tile; any other folder holds tiles."""
     if not path.is_dir() or path.suffix == ".SAFE":
         return [path]
+    if metadata := metadata_in(path):
+        return [path] if len(metadata) == 1 else metadata
     entries = sorted(
         e for e in path.iterdir() if not e.name.startswith(".") and real(e) != real(output)
     )
@@ -118,12 +118,17 @@ def tile_paths(path: Path, output: Path) -> list[Path]:
     ]
     if _are_bands(files):
         return [path]
-    return files + [
-        tile
-        for entry in entries
-        if entry.is_dir() and not entry.is_symlink()
-        for tile in tile_paths(entry, output)
-    ]
+    archives = [e for e in entries if e.is_file() and has_archive_name(e)]
+    return (
+        files
+        + archives
+        + [
+            tile
+            for entry in entries
+            if entry.is_dir() and not entry.is_symlink()
+            for tile in tile_paths(entry, output)
+        ]
+    )
 
 
 def _are_bands(files: list[Path]) -> bool:

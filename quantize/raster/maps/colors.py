@@ -1,0 +1,67 @@
+"""Default colours that suit what the classes are."""
+
+import colorsys
+
+import numpy as np
+
+from quantize._typing import Array
+from quantize.raster.products.indices import INDICES
+from quantize.raster.products.product import REFLECTANCES
+from quantize.raster.scenes.bands import Band
+from quantize.raster.scenes.scene import Scene
+
+# Rules of thumb. They choose a colour, and never a class.
+LEAST_VEGETATION_NDVI, MOST_WATER_NDVI, MOST_WATER_NIR, BLACK_NIR = 0.35, 0.2, 0.15, 0.03
+# The hue, saturation and value of the darkest class of a kind, and of the lightest.
+BLUES = (0.61, 0.85, 0.55), (0.54, 0.5, 0.92)
+GREENS = (0.41, 0.85, 0.3), (0.22, 0.6, 0.86)
+# For bare and built ground, from dark to light; none is blue or green.
+EARTHS = ["#5d4037", "#7b4fa3", "#c62f2f", "#a9743a", "#f08c1d", "#e377a8", "#e6c84f", "#b9b9b9"]
+FIRST_EARTHS = (3, 6, 2, 7, 0, 4, 5, 1)  # the order in which they come into use
+WARM = (0.92, 0.7, 0.5), (1.13, 0.45, 0.95)  # if those are too few
+
+
+def natural_colors(scene: Scene, means: Array) -> tuple[str, ...] | None:
+    """Blue for water and green for vegetation; None unless the bands tell those apart.
+
+    `means` has a row for each class, in the bands' own units.
+    """
+    columns = list(zip(scene.bands, np.nan_to_num(means).T, strict=True))
+    # Of two bands with one common name, the first counts.
+    seen = {_meaning(band): column for band, column in columns[::-1]}
+    for name, index in INDICES.items():
+        if name not in seen and set(index.bands) <= set(seen):
+            seen[name] = index.of(*(seen[band].clip(0) for band in index.bands))
+    if (greenness := seen.get("ndvi", seen.get("evi"))) is None:
+        return None
+    is_water = (seen.get("mndwi", seen.get("ndwi", -greenness)) > 0) & (greenness < MOST_WATER_NDVI)
+    if "nir" in seen and any(band.unit in REFLECTANCES for band in scene.bands):
+        # Snow and cloud have water's indices, and those of black water are only noise.
+        is_water = (is_water & (seen["nir"] < MOST_WATER_NIR)) | (seen["nir"] < BLACK_NIR)
+    is_green = (greenness >= LEAST_VEGETATION_NDVI) & ~is_water
+    lightness = seen.get("red", -greenness)
+    colors = np.empty(len(means), object)
+    for members, ramp in ((is_water, BLUES), (is_green, GREENS), (~(is_water | is_green), None)):
+        places = np.flatnonzero(members)[lightness[members].argsort(kind="stable")]
+        colors[places] = _shades(ramp, len(places)) if ramp else _earths(len(places))
+    return tuple(colors)
+
+
+def _meaning(band: Band) -> str:
+    name = band.name.casefold()
+    return band.channel.name if band.channel and name not in INDICES else name
+
+
+def _earths(count: int) -> list[str]:
+    if count > len(EARTHS):
+        return _shades(WARM, count)
+    return [EARTHS[at] for at in sorted(FIRST_EARTHS[:count])]
+
+
+def _shades(ramp: tuple[tuple[float, ...], ...], count: int) -> list[str]:
+    steps = np.linspace(0, 1, count) if count > 1 else np.full(count, 0.3)
+    dark, light = np.array(ramp)
+    shades = dark + steps[:, None] * (light - dark)
+    shades[1:-1:2, 1] *= 0.6 if count > 3 else 1  # Neighbours in a long ramp need more to differ.
+    rgb = (colorsys.hsv_to_rgb(hue % 1, *rest) for hue, *rest in shades.tolist())
+    return ["#" + bytes(round(255 * part) for part in each).hex() for each in rgb]
