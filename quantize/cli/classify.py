@@ -8,7 +8,7 @@ import click
 from quantize.cli import options, scene_options
 from quantize.cli.console import Console
 from quantize.running.batch import Record
-from quantize.support.choices import DEFAULT_SCENE_SCALE, FITTED_PIXELS, SCALINGS
+from quantize.support.choices import DEFAULT_SCENE_SCALE, FITTED_PIXELS, REFINEMENTS, SCALINGS
 from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 
 
@@ -31,6 +31,19 @@ from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 @click.option(
     "--fit", type=click.Choice(FITTED_PIXELS), help="Which pixels the centres are fitted to."
 )
+@click.option(
+    "--refine",
+    type=click.Choice(REFINEMENTS),
+    help="Maximum likelihood with or without a spatial prior; none is plain k-means.  "
+    "[default: spatial; none with --init, --algorithm or --metric]",
+)
+@click.option(
+    "--train",
+    metavar="FILE",
+    help="Polygons, points or a raster whose classes to map. With -k, they name the clusters.",
+)
+@click.option("--field", metavar="NAME", help="The field of --train that holds the class.")
+@click.option("--confidence", is_flag=True, help="Also write how probable each pixel's class is.")
 @click.option(
     "--majority",
     type=click.IntRange(0, MAX_MAJORITY),
@@ -65,6 +78,7 @@ def classify(console: Console, tiles: bool, **given: Any) -> None:
     Examples:
       quantize classify scene.tif -k 6 --smooth 1 --preview
       quantize classify LC09_L2SP/ -k 4..12 -o map.tif --save-model model.json
+      quantize classify scene.tif --train plots.gpkg --field cover --confidence
       quantize classify tiles/ --tiles -k 8 -o maps/
     """
     given = options.given(given)

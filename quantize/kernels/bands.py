@@ -3,7 +3,7 @@
 import math
 
 from quantize._typing import Array
-from quantize.kernels.jit.loader import float32, float64, kernel, uint32
+from quantize.kernels.jit.loader import float32, float64, helper, int64, kernel, uint32
 
 # Planes are mixed this many pixels at a time, which keeps them in the cache.
 STRETCH = 1024
@@ -70,3 +70,74 @@ def add_up_bands(raw: Array, labels: Array, origins: Array, counts: Array, momen
                 value = float64(raw[band, at]) - origins[band]
                 totals[band, 0] += value
                 totals[band, 1] += value * value
+
+
+@kernel
+def unpack_tile(tile: Array, band: int, is_differenced: int, out: Array, left: int) -> None:
+    """Copy a band of a tile (rows, columns, bands) into the rows of `out`, from a column on.
+
+    TIFF's predictor stores each value as its difference from the one before, which wraps around.
+    """
+    width = min(tile.shape[1], out.shape[1] - left)
+    for y in range(min(len(tile), len(out))):
+        source, target, value = tile[y], out[y, left:], int64(0)
+        if is_differenced:
+            for x in range(width):
+                value += source[x, uint32(band)]
+                target[x] = value
+        else:
+            for x in range(width):
+                target[x] = source[x, uint32(band)]
+
+
+@kernel
+def estimate_missing(rows: Array, precision: Array, missing: Array, factor: Array) -> None:
+    """Replace each NaN by its expected value given the rest of its row, for a Gaussian of mean 0.
+
+    `missing` (columns,) and `factor` (columns, columns + 1) are scratch. Neighbouring pixels
+    mostly lack the same bands, so the factor is kept until that changes.
+    """
+    count = 0
+    for at in range(len(rows)):
+        row, found, is_same = rows[at], 0, True
+        for column in range(len(row)):
+            if math.isnan(row[column]):
+                is_same = is_same and found < count and missing[found] == column
+                missing[found], row[column] = column, 0
+                found += 1
+        if not is_same:
+            count = found
+            _factor_part(precision, missing[:found], factor)
+        _solve_part(row, precision, missing[:found], factor)
+
+
+@helper
+def _factor_part(matrix: Array, part: Array, factor: Array) -> None:
+    """Cholesky's factor of some rows and columns of a matrix."""
+    for row in range(len(part)):
+        for column in range(row + 1):
+            rest = matrix[part[row], part[column]]
+            for earlier in range(column):
+                rest -= factor[row, earlier] * factor[column, earlier]
+            factor[row, column] = rest / factor[column, column] if column < row else math.sqrt(rest)
+
+
+@helper
+def _solve_part(values: Array, precision: Array, part: Array, factor: Array) -> None:
+    """The values of `part`, which come as 0, that make all the values most likely."""
+    last = factor.shape[1] - 1  # This spare column holds the right-hand side.
+    for row in range(len(part)):
+        pull, weights = 0.0, precision[part[row]]
+        for column in range(len(values)):
+            pull -= weights[column] * values[column]
+        factor[row, last] = pull
+    for row in range(len(part)):
+        rest = factor[row, last]
+        for earlier in range(row):
+            rest -= factor[row, earlier] * values[part[earlier]]
+        values[part[row]] = rest / factor[row, row]
+    for row in range(len(part) - 1, -1, -1):
+        rest = values[part[row]]
+        for later in range(row + 1, len(part)):
+            rest -= factor[later, row] * values[part[later]]
+        values[part[row]] = rest / factor[row, row]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from quantize._typing import Array
 from quantize.kernels import simd
-from quantize.kernels.jit.loader import kernel
-from quantize.kernels.simd import LANES
+from quantize.kernels.jit.loader import helper, kernel
+from quantize.kernels.simd import LANES, Lanes
 
 BLOCK = 4 * LANES
 # The score of a point too far away to measure. It is finite, so scores can be subtracted.
@@ -75,6 +75,39 @@ def invert_cholesky(covariance: Array, factor: Array, inverse: Array) -> int:
     return 1
 
 
+@helper
+def score_block(block: Array, densities: Densities, scores: Array, first: int) -> None:
+    """From `first` on, write each class's score for a block of standardised points."""
+    _, _, whitening, offsets, peaks, owners = densities
+    zero, length = simd.splat(0, block), scores.shape[1]
+    for label in range(len(scores)):
+        for offset in range(0, BLOCK, LANES):
+            simd.store(scores, label * length + first + offset, zero + LOWEST_SCORE)
+    for gaussian in range(len(peaks)):
+        to_a = to_b = to_c = to_d = zero
+        for row in range(len(block)):
+            # Four independent sets of lanes keep the processor's pipelines full.
+            a = b = c = d = zero + offsets[gaussian, row]
+            for axis in range(row + 1):
+                at, factor = axis * BLOCK, whitening[gaussian, row, axis]
+                a = a + simd.load(block, at) * factor
+                b = b + simd.load(block, at + LANES) * factor
+                c = c + simd.load(block, at + 2 * LANES) * factor
+                d = d + simd.load(block, at + 3 * LANES) * factor
+            to_a, to_b, to_c, to_d = to_a + a * a, to_b + b * b, to_c + c * c, to_d + d * d
+        own, peak = owners[gaussian] * length + first, peaks[gaussian]
+        _keep_higher(scores, own, peak, to_a)
+        _keep_higher(scores, own + LANES, peak, to_b)
+        _keep_higher(scores, own + 2 * LANES, peak, to_c)
+        _keep_higher(scores, own + 3 * LANES, peak, to_d)
+
+
+@helper
+def _keep_higher(scores: Array, at: int, peak: float, distance: Lanes) -> None:
+    score = peak - 0.5 * simd.minimum(distance, -2 * LOWEST_SCORE)
+    simd.store(scores, at, simd.maximum(score, simd.load(scores, at)))
+
+
 @kernel
 def score_planes(
     planes: Array, densities: Densities, block: Array, scores: Array, labels: Array
@@ -83,33 +116,13 @@ def score_planes(
 
     `block` is float32 scratch of the shape (dimensions, BLOCK).
     """
-    origin, scales, whitening, offsets, peaks, owners = densities
-    zero = simd.splat(0, block)
+    origin, scales = densities.origin, densities.scales
     for first in range(0, planes.shape[1], BLOCK):
         for offset in range(0, BLOCK, LANES):
             for axis in range(len(planes)):
                 values = simd.convert(simd.load(planes[axis], first + offset), origin)
                 simd.store(block[axis], offset, (values - origin[axis]) * scales[axis])
-            for label in range(len(scores)):
-                simd.store(scores[label], first + offset, zero + LOWEST_SCORE)
-        for gaussian in range(len(peaks)):
-            to_a = to_b = to_c = to_d = zero
-            for row in range(len(planes)):
-                factors = whitening[gaussian, row]
-                # Four independent sets of lanes keep the processor's pipelines full.
-                a = b = c = d = zero + offsets[gaussian, row]
-                for axis in range(row + 1):
-                    at, factor = axis * BLOCK, factors[axis]
-                    a = a + simd.load(block, at) * factor
-                    b = b + simd.load(block, at + LANES) * factor
-                    c = c + simd.load(block, at + 2 * LANES) * factor
-                    d = d + simd.load(block, at + 3 * LANES) * factor
-                to_a, to_b, to_c, to_d = to_a + a * a, to_b + b * b, to_c + c * c, to_d + d * d
-            own = scores[owners[gaussian]]
-            for part, distance in enumerate((to_a, to_b, to_c, to_d)):
-                at = first + part * LANES
-                score = peaks[gaussian] - 0.5 * simd.minimum(distance, -2 * LOWEST_SCORE)
-                simd.store(own, at, simd.maximum(score, simd.load(own, at)))
+        score_block(block, densities, scores, first)
         for at in range(first, first + BLOCK, LANES):
             best, winner = simd.load(scores[0], at), simd.splat(0, labels)
             for label in range(1, len(scores)):

@@ -35,9 +35,8 @@ def classification_report(name: str, result: Classification, words: Words) -> Re
         partial(_signatures, result, words),
         words("Each class's mean, shaded to one standard deviation"),
     )
-    means = [
-        [name, *row] for name, row in zip(_names(result, words), result.means.tolist(), strict=True)
-    ]
+    rows = result.means[result.legend.used].tolist()
+    means = [[name, *row] for name, row in zip(_names(result, words), rows, strict=True)]
     report.table([[words("Class"), *result.bands], *means], words("Band means"))
     if result.sweep:
         report.heading(words("Choosing k"))
@@ -182,14 +181,14 @@ def _names(result: ClassMap, words: Words) -> list[str]:
     if isinstance(result, Change):
         return words.each(*result.legend.names)
     numbered = (words("Class {number}", number=n + 1) for n in range(len(result.pixels)))
-    return list(result.legend.names if result.legend.is_named else numbered)
+    return list(filter(None, result.legend.names) if result.legend.is_named else numbered)
 
 
 def _maps(result: ClassMap, names: list[str], words: Words, figure: Figure) -> None:
     scenes = [(name, each.picture()) for name, each in zip(names, result.quicklooks, strict=True)]
     picture_grid(figure, [[*scenes, (words("Result"), result.thumbnail())]], extra_height=0.6)
-    if len(result.pixels) <= MOST_IN_LEGEND:
-        patches = [Patch(facecolor=color, edgecolor="#888888") for color in result.legend.colors]
+    if len(result.legend.used) <= MOST_IN_LEGEND:
+        patches = [Patch(facecolor=row["color"], edgecolor="#888888") for row in result.classes()]
         figure.legend(patches, _names(result, words), loc="outside lower center", ncols=6)
 
 
@@ -198,9 +197,8 @@ def _signatures(result: Classification, words: Words, figure: Figure) -> None:
     axes = figure.add_subplot()
     places = np.arange(len(result.bands))
     lines = []
-    for color, means, spreads in zip(
-        result.legend.colors, result.means, result.spreads, strict=True
-    ):
+    for at in result.legend.used:
+        color, means, spreads = result.legend.colors[at], result.means[at], result.spreads[at]
         lines += axes.plot(
             places, means, color=color, marker="o" if len(places) <= MOST_BAND_NAMES else ""
         )

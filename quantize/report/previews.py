@@ -27,7 +27,7 @@ def map_preview(class_map: ClassMap, title: str, names: Sequence[str]) -> Image.
         _shown(class_map.thumbnail()),
         title,
         lines,
-        line_colors=class_map.legend.colors[:MOST_LEGEND_LINES],
+        line_colors=[row["color"] for row in rows[:MOST_LEGEND_LINES]],
     )
     scenes = zip(class_map.quicklooks, names, strict=True)
     return draw_sheet([*(Panel(_shown(each.picture()), name) for each, name in scenes), legend])

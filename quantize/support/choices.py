@@ -45,11 +45,13 @@ LABEL_FORMATS: tuple[LabelFormat, ...] = get_args(LabelFormat)
 # Scenes
 ChangeMethod = Literal["irmad", "cva", "log-ratio", "pca"]
 FittedPixels = Literal["sample", "all"]
+Refinement = Literal["spatial", "likelihood", "none"]
 Matching = Literal["majority", "one-to-one", "none"]
 PolygonFormat = Literal["geojson", "gpkg"]
 POLYGON_FORMATS: tuple[PolygonFormat, ...] = get_args(PolygonFormat)
 CHANGE_METHODS: tuple[ChangeMethod, ...] = get_args(ChangeMethod)
 FITTED_PIXELS: tuple[FittedPixels, ...] = get_args(FittedPixels)
+REFINEMENTS: tuple[Refinement, ...] = get_args(Refinement)
 MATCHINGS: tuple[Matching, ...] = get_args(Matching)
 DEFAULT_SCENE_SCALE: ScaleName = "standard"
 

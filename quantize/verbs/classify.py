@@ -9,13 +9,22 @@ from numpy.typing import ArrayLike
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.options import KMeansOptions
 from quantize.raster.classifying.classify import classify
+from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
+from quantize.raster.classifying.options import model_or_fitting
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
 from quantize.running.plan import Inputs
-from quantize.support.choices import FittedPixels, Language, PolygonFormat, ScaleName, StartName
+from quantize.support.choices import (
+    FittedPixels,
+    Language,
+    PolygonFormat,
+    Refinement,
+    ScaleName,
+    StartName,
+)
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 from quantize.verbs.map_files import (
@@ -27,7 +36,7 @@ from quantize.verbs.map_files import (
 )
 from quantize.verbs.reporting import report_file
 
-TABLE, REPAINTED = "-table.csv", "-repainted.tif"
+TABLE, CONFIDENCE, REPAINTED = "-table.csv", "-confidence.tif", "-repainted.tif"
 
 
 def classify_files(
@@ -48,12 +57,16 @@ def classify_files(
     smooth: float | None = None,
     fit: FittedPixels | None = None,
     init: StartName | ArrayLike | None = None,
+    refine: Refinement | None = None,
+    train: FieldDataLike | None = None,
+    field: str | None = None,
     model: PathLike | SavedModel | None = None,
     majority: int = 0,
     min_size: int = 0,
     classes: PathLike | Mapping[int, str] | None = None,
     window: int | None = None,
     save_model: PathLike | None = None,
+    confidence: bool = False,
     repaint: bool = False,
     polygons: bool | PolygonFormat = False,
     zones: PathLike | None = None,
@@ -78,6 +91,8 @@ def classify_files(
         The map, or its folder. By default, NAME-classes.tif in the working folder.
     save_model : path, optional
         Save the model as JSON, to number other scenes alike.
+    confidence : bool
+        Also write, beside the map, the probability of each pixel's class.
     repaint, polygons, preview : bool
         Also write, beside the map, the scene in its classes' means, the regions as GeoJSON (or as
         GeoPackage, with "gpkg"), or a PNG of the scene and the map.
@@ -105,16 +120,31 @@ def classify_files(
         os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]
     path, existing = map_path(output, names, "classes"), Existing(overwrite, skip_existing)
-    paths = beside(path, {TABLE: True, REPAINTED: repaint})
+    paths = beside(path, {TABLE: True, CONFIDENCE: confidence, REPAINTED: repaint})
     views = Views(path, polygons, zones, preview)
     masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
-    with guarding_inputs(*names, model, classes, *views.inputs):
+    with guarding_inputs(*names, model, classes, *field_data_files(train), *views.inputs):
         is_skipped = is_done(
             existing, [path, *paths.values(), *views.paths, save_model], report, [names], masks
         )
         page = report_file(report, lang, existing)
         if is_skipped:
             return [{"input": names, "status": "skipped"}]
+        if confidence:  # Refuse it before a map is written.
+            model_or_fitting(
+                model,
+                k,
+                scale=scale,
+                pca=pca,
+                smooth=smooth,
+                fit=fit,
+                init=init,
+                refine=refine,
+                train=train,
+                field=field,
+                confidence=True,
+                options=options,
+            )
         result = classify(
             names,
             k,
@@ -131,6 +161,9 @@ def classify_files(
             smooth=smooth,
             fit=fit,
             init=init,
+            refine=refine,
+            train=train,
+            field=field,
             model=model,
             majority=majority,
             min_size=min_size,
@@ -145,6 +178,8 @@ def classify_files(
             result.save_table(paths[TABLE])
             if save_model:
                 result.model.save(save_model)
+            if confidence:
+                result.save_confidence(paths[CONFIDENCE])
             if repaint:
                 result.save_repainted(paths[REPAINTED])
             zoned = views.save(result, names[:1])
@@ -155,5 +190,6 @@ def classify_files(
     record: Record = {"input": names, "status": "done", "output": str(path), "bands": result.bands}
     record |= {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
     record |= {"sweep": result.sweep.to_dict()} if result.sweep else {}
+    record |= {"validation": result.validation.to_dict()} if result.validation else {}
     written = [*result.files(path), *paths.values(), *views.paths, save_model, report]
     return [record | zoned | {"written": [os.fspath(file) for file in written if file]}]

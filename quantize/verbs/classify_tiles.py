@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,8 +12,16 @@ from numpy.typing import ArrayLike
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.options import KMeansOptions
 from quantize.errors import OptionError
-from quantize.raster.classifying.fitting import check_fitting, fit_classes, load_model
-from quantize.raster.classifying.mapping import Classifier, check_cleaning
+from quantize.raster.classifying.classifier import Classifier
+from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
+from quantize.raster.classifying.fitting import fit_model
+from quantize.raster.classifying.mapping import check_cleaning
+from quantize.raster.classifying.options import (
+    Fitting,
+    load_model,
+    model_or_fitting,
+    require_probabilities,
+)
 from quantize.raster.classifying.seams import TileJob, TileTarget, map_tiles
 from quantize.raster.classifying.tiles import Tile, open_tiles, scenes_to_fit, total_of_maps
 from quantize.raster.geometry.grid import by_lattice
@@ -24,8 +32,6 @@ from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.provenance import current_provenance, recorded
 from quantize.raster.maps.vrt import write_vrt
 from quantize.raster.maps.zones import read_zones, zones_of_tiles
-from quantize.raster.pixels.features import fit_features
-from quantize.raster.pixels.usable import sample_scenes
 from quantize.raster.products.folders import tile_paths
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
@@ -37,7 +43,7 @@ from quantize.running.parallel import using_jobs
 from quantize.running.plan import Inputs
 from quantize.running.remote import using_cluster
 from quantize.running.targets import unique_stems
-from quantize.support.choices import FittedPixels, Language, ScaleName, StartName
+from quantize.support.choices import FittedPixels, Language, Refinement, ScaleName, StartName
 from quantize.support.files import PathLike, real
 from quantize.support.inputs import file_identity, guarding_inputs, protect
 from quantize.support.units import counted
@@ -83,6 +89,9 @@ def classify_tiles(
     smooth: float | None = None,
     fit: FittedPixels | None = None,
     init: StartName | ArrayLike | None = None,
+    refine: Refinement | None = None,
+    train: FieldDataLike | None = None,
+    field: str | None = None,
     model: PathLike | SavedModel | None = None,
     majority: int = 0,
     min_size: int = 0,
@@ -90,6 +99,7 @@ def classify_tiles(
     window: int | None = None,
     save_model: PathLike | None = None,
     zones: PathLike | None = None,
+    confidence: bool = False,
     report: PathLike | None = None,
     lang: Language = "en",
     progress: Progress | None = None,
@@ -130,23 +140,31 @@ def classify_tiles(
     check_cleaning(majority, min_size)
     check_window(window)
     with (
-        guarding_inputs(model, classes),
+        guarding_inputs(*field_data_files(train), model, classes),
         using_jobs(jobs),
         using_cluster(client, inputs, output),
         environment(),
     ):
-        saved = None
-        if model is None:
-            ks, scaling = check_fitting(k, scale, pca, smooth, fit, options)
-        else:
-            saved = load_model(
-                model, k=k, scale=scale, pca=pca, smooth=smooth, fit=fit, init=init, **options
-            )
+        plan = model_or_fitting(
+            model,
+            k,
+            scale=scale,
+            pca=pca,
+            smooth=smooth,
+            fit=fit,
+            init=init,
+            refine=refine,
+            train=train,
+            field=field,
+            confidence=confidence,
+            options=options,
+        )
         # A model that is read from its place among the outputs stays as it is.
         is_in_place = _is_same_file(model, folder / MODEL)
         if skip_existing and not is_in_place and (folder / MODEL).is_file():
-            saved, is_in_place = load_model(folder / MODEL), True
-            clusters = counted(len(saved.colors), "cluster")
+            plan, is_in_place = load_model(folder / MODEL), True
+            require_probabilities(not confidence or plan.gaussians is not None)
+            clusters = counted(plan.classes, "cluster")
             notes.append(f"Resuming with the model of {clusters} in {folder / MODEL}.")
 
         paths, polygons = _find_tiles(inputs, folder), read_zones(zones) if zones else None
@@ -159,6 +177,7 @@ def classify_tiles(
             masks=masks,
             hold=False,
         )
+        saved = None if isinstance(plan, Fitting) else plan
         opened = open_tiles(paths, partial(open_tile, model=saved))
         notes += opened[0].notes
         model_files = [] if is_in_place else [folder / MODEL]
@@ -172,21 +191,22 @@ def classify_tiles(
         )
         page = report_file(report, lang, existing)
 
-        if saved is None:
-            sample = sample_scenes(scenes_to_fit(opened), notes, keep_bands=bands is not None)
-            features = fit_features(sample, notes, scale=scaling, pca=pca, smooth=smooth)
-            saved, _ = fit_classes(sample, features, ks, notes, fit=fit, init=init, options=options)
-            opened = open_tiles(paths, partial(open_tile, model=saved))
-        classifier = Classifier.of(saved, classes, majority)
+        if isinstance(plan, Fitting):
+            plan = fit_model(scenes_to_fit(opened), plan, notes, keep_bands=bands is not None).model
+            opened = open_tiles(paths, partial(open_tile, model=plan))
+        classifier = Classifier.of(plan, classes, majority)
+        opened = [replace(t, scene=t.scene and classifier.prepared(t.scene)) for t in opened]
         for path in model_files:
-            saved.save(path)
+            plan.save(path)
 
         run = TileRun(
             len(paths), [*dict.fromkeys(notes), classifier.describe()], written=[*model_files]
         )
         targets, records = _targets(paths, opened, folder), list[Record]()
         mapped = map_tiles(
-            TileJob(classifier, min_size, window, current_provenance()), targets, existing
+            TileJob(classifier, min_size, window, current_provenance(), confidence),
+            targets,
+            existing,
         )
         noted = _noting(mapped, records)
         kept = list(progress(run, noted) if progress else noted)

@@ -5,15 +5,18 @@ from collections import Counter
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import cycle, product
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
+import rasterio
 
 import quantize
 from quantize import kernels
 from quantize.cluster.models.training import train_classes
 from quantize.kernels import simd
 from quantize.kernels.jit import loader
+from quantize.raster.io.gdal import quietly
 from quantize.support.choices import ALGORITHMS, CHANGE_METHODS, METRICS
 
 EXPONENTS = [-320, -160, -139, -70, -20, 0, 0, 0, 0, 14, 37, 70, 139]
@@ -141,9 +144,23 @@ def try_scenes():
             with unless_refused("classify", (shape, scale, options)):
                 result = quantize.classify(before, 3, **options)
                 require_finite(result.means[result.pixels > 0])
+        with unless_refused("confidence", (shape, scale)):
+            series = np.where(rng.random(after.shape) < 0.3, np.nan, after)
+            trained = quantize.classify(series, train=rng.integers(3, size=shape))
+            require_finite(trained.confidence()[trained.labels > 0])
         for method in CHANGE_METHODS:
             with unless_refused("detect_change", (shape, scale, method)):
                 require_finite(quantize.detect_change(before, after, method=method).threshold)
+
+
+def try_tiled_files():
+    bands = np.random.default_rng(0).integers(1, 999, (2, 33, 17), np.uint16)
+    layout = {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "deflate"}
+    with TemporaryDirectory() as folder, quietly():
+        path = f"{folder}/tiled.tif"
+        with rasterio.open(path, "w", "GTiff", 17, 33, 2, dtype="uint16", **layout) as file:
+            file.write(bands)
+        require_finite(quantize.classify(path, 2, refine="none").means)
 
 
 def every_kernel():
@@ -157,7 +174,14 @@ def main():
     reached, load = set(), loader._load
     loader._load = lambda function, layout: reached.add(function) or load(function, layout)
     check_that_bounds_are_checked()
-    for attempt in (try_arrays, try_classes, try_many_points, try_pictures, try_scenes):
+    for attempt in (
+        try_arrays,
+        try_classes,
+        try_many_points,
+        try_pictures,
+        try_scenes,
+        try_tiled_files,
+    ):
         attempt()
     expected = every_kernel()
     assert expected, "no kernel was found"

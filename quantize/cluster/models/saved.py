@@ -18,16 +18,25 @@ from quantize.errors import InputError, OptionError, require_choice, require_num
 from quantize.support.choices import SCALINGS, SEGMENT_SPACES
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.inputs import protect
-from quantize.support.limits import MAX_CLASSES, MAX_SIGMA
+from quantize.support.limits import (
+    MAX_CLASS_VALUE,
+    MAX_CLASSES,
+    MAX_PRIOR_RADIUS,
+    MAX_REFINED_CLASSES,
+    MAX_SIGMA,
+)
 
 FORMAT_NAME, FORMAT_VERSION = "quantize-model", 2
 # What version 1 lacked.
-ADDED_IN_VERSION_2 = {
+ADDED_IN_VERSION_2: dict[str, Any] = {
     "gaussians": None,
     "class_names": (),
     "picture": None,
     "bands": (),
     "takes_stored_values": True,
+    "prior": {},
+    "class_values": (),
+    "relations": None,
 }
 SMOOTHING_KEYS = ("sigma", "edge", "knee")
 MAX_MODEL_BYTES = 200_000_000
@@ -54,6 +63,14 @@ class ModelBand:
 
 
 @dataclass(frozen=True, eq=False)
+class BandRelations:
+    """How the dates of a series vary together, in their own units, as one Gaussian."""
+
+    means: Array
+    precision: Array  # the inverse of the covariance
+
+
+@dataclass(frozen=True, eq=False)
 class SavedModel:
     """What gives new rows, scenes or pictures the same cluster numbers."""
 
@@ -69,6 +86,9 @@ class SavedModel:
     picture: PictureSettings | None = None
     bands: tuple[ModelBand, ...] = ()
     takes_stored_values: bool = False  # and not the reflectance of a product, as in version 1
+    prior: dict[str, Any] = field(default_factory=dict)  # the radius and strength of a spatial one
+    class_values: tuple[int, ...] = ()  # what a map holds for each class, if not 1, 2 and so on
+    relations: BandRelations | None = None  # if given, they fill the gaps in a series
 
     @property
     def classes(self) -> int:
@@ -94,6 +114,9 @@ class SavedModel:
             "picture": self.picture and asdict(self.picture),
             "bands": [asdict(band) for band in self.bands],
             "takes_stored_values": self.takes_stored_values,
+            "prior": self.prior,
+            "class_values": self.class_values,
+            "relations": self.relations and asdict(self.relations),
         }
         return json.dumps(document, ensure_ascii=False, default=lambda array: array.tolist())
 
@@ -167,12 +190,30 @@ def _parsed(document: dict[str, Any]) -> SavedModel:
         None if document["picture"] is None else _picture_settings(document["picture"], names),
         tuple(map(_band, document["bands"])),
         bool(document["takes_stored_values"]),
+        _prior(document["prior"]) if document["prior"] else {},
+        tuple(require_whole("a class", v, 1, MAX_CLASS_VALUE) for v in document["class_values"]),
+        None if document["relations"] is None else _relations(document["relations"], len(names)),
     )
 
 
 def _band(stored: dict[str, Any]) -> ModelBand:
     low, high = _numbers([stored["low"], stored["high"]], 1).tolist()
     return ModelBand(str(stored["unit"]), str(stored["channel"]), low, high)
+
+
+def _prior(stored: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "radius": require_whole("its prior's radius", stored["radius"], 0, MAX_PRIOR_RADIUS),
+        "strength": require_number("its prior's strength", stored["strength"], 1),
+    }
+
+
+def _relations(stored: dict[str, Any], columns: int) -> BandRelations:
+    means, precision = _numbers(stored["means"], 1), _numbers(stored["precision"], 2)
+    if not precision.shape == means.shape * 2 == (columns, columns):
+        raise ValueError("the relations of its bands do not fit them")
+    np.linalg.cholesky(precision)  # Raises a ValueError unless it is positive definite.
+    return BandRelations(means, precision)
 
 
 def _gaussians(stored: dict[str, Any], columns: int) -> Gaussians:
@@ -221,6 +262,8 @@ def _checked(saved: SavedModel) -> SavedModel:
         and len(saved.colors) == saved.classes * (saved.kind != "table")
         and len(saved.bands) in (0, len(saved.names))
         and len(saved.class_names) in (0, saved.classes)
+        and len(set(saved.class_values)) == len(saved.class_values) in (0, saved.classes)
+        and not (saved.kind == "scene" and saved.gaussians and saved.classes > MAX_REFINED_CLASSES)
         and (saved.picture is not None) == (saved.kind == "picture")
         and all(re.fullmatch(r"#[0-9a-f]{6}", color) for color in saved.colors)
         and set(saved.smoothing) in (set(), set(SMOOTHING_KEYS))

@@ -1,15 +1,14 @@
 """`assess`: how well a map agrees with reference data."""
 
-import json
 from contextlib import closing
 from dataclasses import replace
 
 from quantize.errors import require_choice
 from quantize.raster.assessing.pairs import on_mapped_pixels, raster_pairs, vector_pairs
 from quantize.raster.assessing.result import Assessment, matched
-from quantize.raster.io.gdal import environment, open_raster, reading
+from quantize.raster.io.gdal import environment
 from quantize.raster.maps.class_map import ClassMap
-from quantize.raster.maps.geotiff import NAMES_TAG
+from quantize.raster.maps.geotiff import class_names_in
 from quantize.raster.scenes.scene import Scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.raster.vectors.reading import is_vector_file, read_vectors
@@ -89,7 +88,4 @@ def _class_names(class_map: ClassMap | SceneLike, scene: Scene) -> list[str]:
     """Empty if the classes have only numbers."""
     if isinstance(class_map, ClassMap):
         return list(class_map.legend.names) if class_map.legend.is_named else []
-    if not (source := scene.bands[0].source).is_file:
-        return []
-    with reading(source.data), open_raster(source.data) as dataset:
-        return json.loads(dataset.tags().get(NAMES_TAG, "[]"))
+    return class_names_in(scene)

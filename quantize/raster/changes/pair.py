@@ -89,7 +89,7 @@ class Pair(Scene):
 
     def released(self) -> "Pair":
         """The same pair, holding no pixels."""
-        return replace(self, dates=tuple(replace(date, decoded=None) for date in self.dates))
+        return replace(self, dates=tuple(date.released() for date in self.dates))
 
     def close(self) -> None:
         for date in self.dates:
@@ -101,10 +101,10 @@ def sample_pair(
 ) -> tuple[Pair, Sampler, Array]:
     """The pair without empty bands or clipping, a sampler of it, and the sampled measurements."""
     with closing(pair):
-        sampler, raw = Sampler.of(pair)
+        sampler, (raw, *_) = Sampler.of(pair)
         if not len(raw) and not keep_bands:
             pair = pair.without_empty_bands(notes)
-            sampler, raw = Sampler.of(pair)
+            sampler, (raw, *_) = Sampler.of(pair)
     if not len(raw):
         raise nothing_left(pair)
     are_paired = len(pair.bands) == 2 * len(pair.dates[0].bands)

@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.options import KMeansOptions
-from quantize.raster.classifying.fitting import check_fitting, fit_classes, load_model
-from quantize.raster.classifying.mapping import Classifier, check_cleaning, map_scene
+from quantize.raster.classifying.classifier import Classifier
+from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
+from quantize.raster.classifying.fitting import Fitted, fit_model
+from quantize.raster.classifying.mapping import check_cleaning, map_scene
+from quantize.raster.classifying.options import Fitting, model_or_fitting
 from quantize.raster.classifying.result import Classification
 from quantize.raster.io.files import absolute_paths
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import check_tiff_output
 from quantize.raster.maps.provenance import recorded
-from quantize.raster.pixels.features import fit_features
-from quantize.raster.pixels.usable import sample_scenes
 from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
 from quantize.raster.scenes.labelled import as_labelled, is_labelled
@@ -24,7 +25,7 @@ from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, Ma
 from quantize.raster.scenes.opening import on_cluster, open_scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
-from quantize.support.choices import FittedPixels, ScaleName, StartName
+from quantize.support.choices import FittedPixels, Refinement, ScaleName, StartName
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 
@@ -47,6 +48,9 @@ def classify(
     smooth: float | None = None,
     fit: FittedPixels | None = None,
     init: StartName | ArrayLike | None = None,
+    refine: Refinement | None = None,
+    train: FieldDataLike | None = None,
+    field: str | None = None,
     model: PathLike | SavedModel | None = None,
     majority: int = 0,
     min_size: int = 0,
@@ -57,7 +61,7 @@ def classify(
     jobs: int | None = None,
     **options: Unpack[KMeansOptions],
 ) -> Classification:
-    """Cluster the pixels of a scene into classes 1..k, from dark to bright; 0 is nodata.
+    """Map a scene in classes 1..k from dark to bright, or in those of field data; 0 is nodata.
 
     Parameters
     ----------
@@ -94,8 +98,17 @@ def classify(
         Which pixels the centres are fitted to; by default a sample from all over the scene.
     init : str or array of shape (k, bands), optional
         A start that `kmeans` knows, or centres in the bands' own units, whose order is kept.
+    refine : {"spatial", "likelihood", "none"}, optional
+        Refine the clusters by maximum likelihood, by default with a prior from each pixel's
+        neighbours. With an `init`, an `algorithm`, a `metric` or a k above 255, the default is
+        "none", which is plain k-means.
+    train : path or ndarray, optional
+        Field data: polygons, points, or a raster in which 0 is unlabelled. Without `k`, the map has
+        its classes. With `k`, it only names the clusters.
+    field : str, optional
+        The field of the polygons or points that holds the class; by default one with a likely name.
     model : path or SavedModel, optional
-        Use a saved model. It takes the place of `k`, the five options above and `options`.
+        Use a saved model. It takes the place of `k`, the options from `scale` on and `options`.
     majority : int
         Give each pixel the commonest class in a square of this odd side.
     min_size : int
@@ -131,16 +144,23 @@ def classify(
     >>> classify(np.array([[1, 2, 50], [np.nan, 51, 52]]), 2).labels.tolist()
     [[1, 1, 2], [0, 2, 2]]
     """
-    masks, notes, sweep = mask_rules(mask, mask_values, invert_mask, mask_bits), list[str](), None
+    masks, notes = mask_rules(mask, mask_values, invert_mask, mask_bits), list[str]()
     check_cleaning(majority, min_size)
     check_window(window)
-    named_files = absolute_paths(model, classes)
-    if model is None:
-        ks, scaling = check_fitting(k, scale, pca, smooth, fit, options)
-    else:
-        model = load_model(
-            model, k=k, scale=scale, pca=pca, smooth=smooth, fit=fit, init=init, **options
-        )
+    named_files = [*absolute_paths(model, classes), *field_data_files(train)]
+    plan = model_or_fitting(
+        model,
+        k,
+        scale=scale,
+        pca=pca,
+        smooth=smooth,
+        fit=fit,
+        init=init,
+        refine=refine,
+        train=train,
+        field=field,
+        options=options,
+    )
     with using_jobs(jobs), guarding_inputs(*named_files), on_cluster(client, scene), environment():
         opened = open_scene(
             scene,
@@ -150,21 +170,20 @@ def classify(
             keep_zeros=keep_zeros,
             keep_clouds=keep_clouds,
             masks=masks,
-            model=model,
+            model=None if isinstance(plan, Fitting) else plan,
         )
         check_tiff_output(output)
-        if model is None:
-            sample = sample_scenes([opened], notes, keep_bands=bands is not None)
-            features = fit_features(sample, notes, scale=scaling, pca=pca, smooth=smooth)
-            model, sweep = fit_classes(
-                sample, features, ks, notes, fit=fit, init=init, options=options
-            )
+        model, sweep, validation = (
+            fit_model([opened], plan, notes, keep_bands=bands is not None)
+            if isinstance(plan, Fitting)
+            else Fitted(plan)
+        )
         classifier = Classifier.of(model, classes, majority)
         notes.append(classifier.describe())
-        opened = opened.with_bands(model.names)
+        opened = classifier.prepared(opened)
         result = map_scene(
             opened, classifier, notes, min_size=min_size, window=window, output=output
         )
     if is_labelled(scene):
         return as_labelled(result.labels, scene, classes=result.classes(), notes=list(result.notes))
-    return replace(result, sweep=sweep, inputs=(*opened.files, *named_files))
+    return replace(result, sweep=sweep, validation=validation, inputs=(*opened.files, *named_files))

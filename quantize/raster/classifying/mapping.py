@@ -1,18 +1,17 @@
 """Apply a model to a scene, a window at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from quantize._typing import Array
-from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.models.scaling import Scaling
 from quantize.errors import OptionError, require_whole
-from quantize.kernels.bands import look_up_classes
+from quantize.raster.classifying.classifier import Classifier, read_among
+from quantize.raster.classifying.confidence import Mapped
 from quantize.raster.classifying.result import Classification
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window, boxes_on
@@ -20,15 +19,12 @@ from quantize.raster.maps.class_map import joined, stored
 from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.provenance import note_scenes
 from quantize.raster.maps.statistics import ClassStatistics, WindowCounter, WindowCounts, counting
-from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.usable import nothing_left
-from quantize.raster.scenes.bands import describe_names
-from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.halos import HaloReader
 from quantize.raster.scenes.mosaic import Mosaic
 from quantize.raster.scenes.scene import Scene
 from quantize.running.parallel import ordered_map
-from quantize.spatial.cleaning import by_majority, without_small_regions
+from quantize.spatial.cleaning import without_small_regions
 from quantize.support.files import PathLike
 from quantize.support.limits import MAX_MAJORITY, MAX_REGION_SIZE
 from quantize.support.phrases import phrase
@@ -43,46 +39,6 @@ def check_cleaning(majority: int, min_size: int) -> None:
         raise OptionError(
             f"majority is the side of a square around a pixel, so it is odd, not {majority}"
         )
-
-
-@dataclass(frozen=True, eq=False)
-class Classifier:
-    """Gives each pixel the class of its nearest centre, and then the commonest class around it."""
-
-    model: SavedModel
-    legend: Legend
-    majority: int
-
-    @classmethod
-    def of(
-        cls, model: SavedModel, classes: PathLike | Mapping[int, str] | None, majority: int
-    ) -> "Classifier":
-        """`classes` names the clusters, and merges those of one name."""
-        legend = (
-            Legend.plain(model.colors) if classes is None else Legend.merged(classes, model.colors)
-        )
-        return cls(model, legend, majority)
-
-    def describe(self) -> str:
-        return phrase(
-            "Classified {bands}, {scaled}.",
-            bands=describe_names(self.model.names),
-            scaled=self.model.scaling.describe(),
-        )
-
-    def halo(self, scene: Scene) -> int:
-        """How many pixels away a value can change a class."""
-        return Features.saved_in(self.model, scene).halo + self.majority // 2
-
-    def __call__(self, scene: Scene, chip: Chip) -> Array:
-        table = self.legend.of_cluster
-        if not chip.valid.any():
-            return np.zeros(chip.valid.shape, table.dtype)
-        planes = np.ascontiguousarray(Features.saved_in(self.model, scene)(chip))
-        clusters = self.model.model.label(planes.reshape(len(planes), -1).T, np.float32)
-        labels = np.empty(chip.valid.size, table.dtype)
-        look_up_classes(table, clusters, chip.valid.reshape(-1).view(np.uint8), labels)
-        return by_majority(labels.reshape(chip.valid.shape), self.majority)
 
 
 def map_scene(
@@ -116,7 +72,7 @@ def map_scene(
                 work = partial(_cut_and_count, final, (0, 0), statistics.counter)
                 for _, [counts] in ordered_map(work, scene.windows()):
                     statistics.add(counts)
-    return _result(store, classifier, statistics, notes)
+    return _result(store, classifier, statistics, notes, neighbors)
 
 
 def map_mosaic(
@@ -129,7 +85,13 @@ def map_mosaic(
 
 
 def cut_map(
-    scene: Scene, classifier: Classifier, notes: list[str], *, mosaic_map: Path, output: Path
+    scene: Scene,
+    classifier: Classifier,
+    notes: list[str],
+    *,
+    mosaic_map: Path,
+    output: Path,
+    neighbors: Mosaic,
 ) -> Classification:
     """A tile's part of the map of its mosaic."""
     statistics, windows = _statistics(scene, classifier), scene.windows()
@@ -138,7 +100,7 @@ def cut_map(
         work = partial(_cut_and_count, whole, (top, left), statistics.counter)
         strips = joined(windows, counting(work, windows, [statistics]), scene.grid.width)
         store = stored(output, scene.grid, strips, classifier.legend)
-    return _result(store, classifier, statistics, notes)
+    return _result(store, classifier, statistics, notes, neighbors)
 
 
 def _statistics(scene: Scene, classifier: Classifier) -> ClassStatistics:
@@ -173,13 +135,9 @@ def _label_and_count(
     counter: WindowCounter,
     window: Window,
 ) -> tuple[Array, list[WindowCounts]]:
-    scene, (chip, own) = reader.scene, reader.read(window)
-    if neighbors and neighbors.tiles_in(wider := window.padded(reader.halo)):
-        surrounded = neighbors.around(chip, scene.grid.widened(window, reader.halo), wider)
-        labels = classifier(scene, surrounded)[window.within(wider)] * chip.valid[own]
-    else:
-        labels = classifier(scene, chip)[own]
-    return labels, [counter(window, chip.part(own), labels)]
+    chip, wider, own = read_among(reader, neighbors, window)
+    labels = classifier(reader.scene, wider)[own] * chip.valid
+    return labels, [counter(window, chip, labels)]
 
 
 def _cut_and_count(
@@ -191,7 +149,11 @@ def _cut_and_count(
 
 
 def _result(
-    store: Array | Path, classifier: Classifier, statistics: ClassStatistics, notes: list[str]
+    store: Array | Path,
+    classifier: Classifier,
+    statistics: ClassStatistics,
+    notes: list[str],
+    neighbors: Mosaic | None,
 ) -> Classification:
     notes = [*notes, *statistics.describe_removed()]
     if statistics.hectares is None:
@@ -218,6 +180,7 @@ def _result(
         spreads=spreads,
         removed=dict(+statistics.removed),
         quicklooks=(statistics.quicklook,),
+        mapped=Mapped(statistics.counter.scene.released(), classifier, neighbors),
     )
 
 

@@ -1,5 +1,6 @@
 """What `classify` returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,10 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.models.saved import SavedModel
 from quantize.cluster.selection.sweep import Sweep
+from quantize.raster.classifying.confidence import Mapped
+from quantize.raster.classifying.options import require_probabilities
+from quantize.raster.classifying.validation import Validation
+from quantize.raster.io.gdal import environment
 from quantize.raster.maps.class_map import ClassMap
 from quantize.raster.maps.geotiff import write_planes
 from quantize.raster.scenes.bands import is_nameless
@@ -25,7 +30,8 @@ class Classification(ClassMap):
     labels : ndarray of shape (rows, columns)
         The map.
     pixels, hectares : ndarray of shape (classes,)
-        The size of each class. `hectares` is None if the scene has no pixel size.
+        The size of each class. `hectares` is None if the scene has no pixel size. Class n is
+        at n - 1, also where field data gives the classes numbers with gaps.
     means, spreads : ndarray of shape (classes, bands)
         The mean and standard deviation of the unsmoothed pixels, in the bands' own units.
     bands : list of str
@@ -38,6 +44,9 @@ class Classification(ClassMap):
         Gives other scenes the same classes. Pass it to `classify`, or `save` it.
     sweep : Sweep or None
         The scores, if several k were tried.
+    validation : Validation or None
+        With field data, the held-out `overall` accuracy, `kappa` and `matrix`, and the pairs of
+        classes that are `confused`.
 
     Examples
     --------
@@ -51,7 +60,9 @@ class Classification(ClassMap):
     means: Array
     spreads: Array
     removed: dict[str, int]
+    mapped: Mapped
     sweep: Sweep | None = None
+    validation: Validation | None = None
 
     @property
     def bands(self) -> list[str]:
@@ -61,7 +72,7 @@ class Classification(ClassMap):
         """A row of the class table for each class, with the mean and spread of each band."""
         rows = super().classes()
         for kind, values in (("mean", self.means), ("sd", self.spreads)):
-            for row, figures in zip(rows, values, strict=True):
+            for row, figures in zip(rows, values[self.legend.used], strict=True):
                 shown = (None if np.isnan(figure) else float(f"{figure:.7g}") for figure in figures)
                 row.update(zip((f"{kind} {band}" for band in self.bands), shown, strict=True))
         return rows
@@ -72,3 +83,17 @@ class Classification(ClassMap):
         strips = (table.take(strip, axis=1) for strip in self.strips())
         with self._saving():
             write_planes(path, self.grid, strips, self.bands, np.float32, np.nan)
+
+    def confidence(self) -> Array:
+        """The probability of each pixel's class; NaN for nodata. It reads the scene again."""
+        with environment():
+            return np.concatenate(list(self._confidence()), axis=1)[0]
+
+    def save_confidence(self, path: PathLike) -> None:
+        """Write those probabilities as a float32 GeoTIFF."""
+        with self._saving():
+            write_planes(path, self.grid, self._confidence(), ["confidence"], np.float32, np.nan)
+
+    def _confidence(self) -> Iterator[Array]:
+        require_probabilities(self.model.gaussians is not None)
+        return self.mapped.confidence(self.as_scene())

@@ -1,6 +1,6 @@
 """Map tiles so that they join as if they were one scene.
 
-Smoothing and the majority filter reach only so far, so a tile borrows a halo from its neighbours.
+Smoothing, the prior and the majority filter reach only so far, so a tile borrows a halo for them.
 Merging a small region can change which others are small, at any distance. For `min_size`, each
 group of adjoining tiles is therefore mapped as one mosaic, and the tiles' maps are cut from that.
 """
@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from quantize.raster.classifying.mapping import Classifier, cut_map, map_mosaic, map_scene
+from quantize.raster.classifying.classifier import Classifier
+from quantize.raster.classifying.mapping import cut_map, map_mosaic, map_scene
 from quantize.raster.classifying.tiles import Tile
 from quantize.raster.geometry.grid import boxes_on, by_lattice, overlapping
 from quantize.raster.io.gdal import environment
@@ -60,6 +61,7 @@ class TileJob:
     min_size: int
     window: int | None
     provenance: Provenance
+    confidence: bool = False
 
     def recipe(self) -> str:
         """All that decides a map, but for the tile. It reads the same in any later run."""
@@ -70,15 +72,22 @@ class TileJob:
         return repr((model, named, applied))
 
     def outputs(self, target: Target) -> list[list[Path]]:
-        return [[target.path("", ".tif")]]
+        extra = [[target.path("-confidence", ".tif")]] if self.confidence else []
+        return [[target.path("", ".tif")], *extra]
 
     def __call__(self, target: Target) -> Record:
         assert isinstance(target, TileTarget) and target.tile.scene
         scene, notes, path = target.tile.scene, target.tile.notes, target.output
+        neighbors = Mosaic.of_tiles(target.neighbors, like=scene)
         with environment(), recording(self.provenance | {"inputs": [target.source.name]}):
             if target.mosaic_map and not _is_hidden(scene, target.above):
                 result = cut_map(
-                    scene, self.classifier, notes, mosaic_map=target.mosaic_map, output=path
+                    scene,
+                    self.classifier,
+                    notes,
+                    mosaic_map=target.mosaic_map,
+                    output=path,
+                    neighbors=neighbors,
                 )
             else:
                 result = map_scene(
@@ -88,10 +97,14 @@ class TileJob:
                     min_size=self.min_size,
                     window=self.window,
                     output=path,
-                    neighbors=Mosaic.of_tiles(target.neighbors, like=scene),
+                    neighbors=neighbors,
                 )
+        written = result.files(path)
+        for [extra] in self.outputs(target)[1:]:
+            result.save_confidence(extra)
+            written.append(extra)
         figures = {"classes": result.classes(), "removed": result.removed, "notes": result.notes}
-        return {"output": str(path), **figures, "written": list(map(str, result.files(path)))}
+        return {"output": str(path), **figures, "written": list(map(str, written))}
 
 
 def map_tiles(job: TileJob, targets: Sequence[TileTarget], existing: Existing) -> Iterator[Record]:

@@ -104,6 +104,7 @@ class ClassMap:
                 "hectares": None if self.hectares is None else float(f"{self.hectares[at]:.10g}"),
             }
             for at, name in enumerate(self.legend.names)
+            if name
         ]
 
     def save_table(self, path: PathLike) -> None:

@@ -16,9 +16,18 @@ from quantize._typing import Array
 from quantize.errors import OptionError, OutputError
 from quantize.raster.geometry.grid import Grid
 from quantize.raster.io.forking import delaying_forks
-from quantize.raster.io.gdal import GDAL_ERRORS, OWN_TAG, gdal_threads, is_utf8, quietly
+from quantize.raster.io.gdal import (
+    GDAL_ERRORS,
+    OWN_TAG,
+    gdal_threads,
+    is_utf8,
+    open_raster,
+    quietly,
+    reading,
+)
 from quantize.raster.maps.legend import Legend
 from quantize.raster.maps.provenance import current_provenance
+from quantize.raster.scenes.scene import Scene
 from quantize.support.files import PathLike, real, replacing, write_bytes
 from quantize.support.inputs import require_not_input
 
@@ -53,6 +62,14 @@ def name_tags(legend: Legend) -> dict[str, str]:
 
 def _provenance_tags() -> dict[str, str]:
     return {PROVENANCE_TAG: json.dumps(record)} if (record := current_provenance()) else {}
+
+
+def class_names_in(scene: Scene) -> list[str]:
+    """Those that `write_map` gave to the values from 1; empty if they have only numbers."""
+    if not (source := scene.bands[0].source).is_file:
+        return []
+    with reading(source.data), open_raster(source.data) as dataset:
+        return list(json.loads(dataset.tags().get(NAMES_TAG, "[]")))
 
 
 def write_map(path: PathLike, grid: Grid, strips: Iterable[Array], legend: Legend) -> None:

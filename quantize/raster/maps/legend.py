@@ -4,7 +4,7 @@ import colorsys
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -45,7 +45,10 @@ def class_colors(looks: Array) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Legend:
-    """For classes 1 and up. `of_cluster` gives the class of each cluster, counted from 0."""
+    """For classes 1 and up. `of_cluster` gives the class of each cluster, counted from 0.
+
+    A number that is no class, between those of classes that keep their own, has an empty name.
+    """
 
     names: tuple[str, ...]
     colors: tuple[str, ...]
@@ -58,8 +61,23 @@ class Legend:
         return cls(tuple(f"class {number}" for number in numbers), colors, numbers, is_named=False)
 
     @classmethod
-    def merged(cls, source: PathLike | Mapping[int, str], colors: tuple[str, ...]) -> "Legend":
-        """Classes are numbered in the order in which their names first appear."""
+    def of_values(
+        cls, values: Sequence[int], names: Sequence[str], colors: Sequence[str]
+    ) -> "Legend":
+        """A class for each cluster, with that value in the map."""
+        entries = dict(zip(values, zip(names, colors, strict=True), strict=True))
+        rows = (entries.get(value, ("", "#000000")) for value in range(1, max(values) + 1))
+        every_name, every_color = zip(*rows, strict=True)
+        return cls(every_name, every_color, np.array(values, np.min_scalar_type(max(values))))
+
+    @property
+    def used(self) -> list[int]:
+        """The positions in `names` of the classes."""
+        return [at for at, name in enumerate(self.names) if name]
+
+    def merged(self, source: PathLike | Mapping[int, str]) -> "Legend":
+        """With new names for its classes, numbered in the order in which they first appear."""
+        colors, clusters = self.colors, self.of_cluster.tolist()
         rows = (
             [(n, name, "") for n, name in source.items()]
             if isinstance(source, Mapping)
@@ -67,18 +85,20 @@ class Legend:
         )
         named: dict[int, str] = {}
         for number, name, _ in rows:
-            if not 1 <= number <= len(colors):
-                raise InputError(f"the classes name cluster {number}, but there are {len(colors)}")
+            if number not in clusters:
+                raise InputError(
+                    f"the classes name cluster {number}, but there are {len(clusters)}"
+                )
             if named.setdefault(number, name) != name:
                 raise InputError(f"cluster {number} is named both {named[number]} and {name}")
-        if missing := [str(number) for number in range(1, len(colors) + 1) if number not in named]:
+        if missing := [str(number) for number in clusters if number not in named]:
             raise InputError(f"the classes give no name to cluster {', '.join(missing[:20])}")
         names = list(dict.fromkeys(named.values()))
         # A class has the first colour that is given for it, or else that of its first cluster.
         given = {name: colors[number - 1] for number, name, _ in rows[::-1]}
         given |= {name: color for _, name, color in rows[::-1] if color}
-        numbers = [names.index(named[number]) + 1 for number in range(1, len(colors) + 1)]
-        return cls(
+        numbers = [names.index(named[number]) + 1 for number in clusters]
+        return Legend(
             tuple(names),
             tuple(given[name] for name in names),
             np.array(numbers, np.min_scalar_type(len(names))),

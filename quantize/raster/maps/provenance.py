@@ -29,7 +29,7 @@ INPUTS, FILES = ("scene", "tiles", "before", "after"), ("mask", "model", "classe
 # These say where results go or how work is shared, and never change a map.
 INCIDENTAL = {
     "output", "window", "client", "jobs", "overwrite", "skip_existing", "save_model", "report",
-    "lang", "progress", "zones",
+    "lang", "progress", "zones", "confidence",
 }  # fmt: skip
 MOST_LISTED_NUMBERS = 1000
 

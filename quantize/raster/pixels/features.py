@@ -12,7 +12,7 @@ from quantize.cluster.models.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.models.scaling import Scaling, logarithm
 from quantize.errors import OptionError
 from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
-from quantize.raster.pixels.sampling import FIXED_SIDE, Sample
+from quantize.raster.pixels.sampling import FIXED_SIDE, Drawn, Sample
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 from quantize.spatial.smoothing import edge_between, reach_of, smoothed
@@ -48,6 +48,20 @@ class Features:
     def halo(self) -> int:
         return reach_of(self.sigma, self.edge)
 
+    @property
+    def count(self) -> int:
+        return len(self.scene.bands) if self.projection is None else self.projection.shape[1]
+
+    @property
+    def are_rescaled_bands(self) -> bool:
+        """Whether each is only (stored value - zero) * gain; see `zeros_and_gains`."""
+        is_linear = not self.scaling.curves and self.scaling.kind != "log"
+        return is_linear and self.projection is None and not self.sigma
+
+    @property
+    def zeros_and_gains(self) -> tuple[Array, Array]:
+        return self.scene.as_stored(self.scaling.offsets), self.scene.scales / self.scaling.spreads
+
     def __call__(self, chip: Chip) -> Array:
         """float32 (features, rows, columns), finite even where there is no data."""
         planes = self._scaled(chip.raw.reshape(len(chip.raw), -1), chip.valid.reshape(-1))
@@ -56,22 +70,24 @@ class Features:
         planes = self._projected(planes).reshape(-1, *chip.valid.shape)
         return smoothed(planes, chip.valid, self.sigma, self.edge)
 
-    def of(self, sample: Sample) -> Array:
-        """A row for each pixel of a sample."""
+    def of(self, sample: Sample) -> Drawn:
+        """At the pixels and patches of a sample."""
         if self.sigma:
             return self._read(sample, Features.__call__, self.halo)
         # No neighbours are needed, so the values at hand spare a second reading.
-        return self._projected(sample.scaled(self.scaling).T.astype(np.float32, order="C")).T
+        return sample.drawn.mapped(
+            lambda rows: self._projected(self.scaling.apply(rows).T.astype(np.float32, order="C")).T
+        )
 
     def of_every_pixel(self, sample: Sample) -> Array:
         """A row for each pixel of the scenes that a sample is from."""
         every = [replace(s, windows=s.scene.windows(FIXED_SIDE), stride=1) for s in sample.samplers]
-        return self._read(replace(sample, samplers=every), Features.__call__, self.halo)
+        return self._read(replace(sample, samplers=every), Features.__call__, self.halo).rows
 
     def with_smoothing(self, sample: Sample, sigma: float) -> "Features":
         """With the difference that marks an edge taken from the sample's pixels and neighbours."""
         drawn_in = replace(self, knee=KNEE if self.scaling.kind == "standard" else 0)
-        pixels, neighbors = np.hsplit(drawn_in._read(sample, Features._with_neighbors, 1), 2)
+        pixels, neighbors = np.hsplit(drawn_in._read(sample, Features._with_neighbors, 1).rows, 2)
         return replace(drawn_in, sigma=sigma, edge=edge_between(pixels, neighbors))
 
     def _scaled(self, raw: Array, valid: Array) -> Array:
@@ -80,9 +96,7 @@ class Features:
             planes[:, valid] = self.scaling.apply(self.scene.measurements(raw[:, valid].T)).T
             return planes
         planes = np.empty(raw.shape, np.float32)
-        zeros = self.scene.as_stored(self.scaling.offsets)
-        gains = self.scene.scales / self.scaling.spreads
-        rescale_planes(raw, valid.view(np.uint8), zeros, gains, planes)
+        rescale_planes(raw, valid.view(np.uint8), *self.zeros_and_gains, planes)
         if self.scaling.kind != "log":
             return planes
         planes[:, ~valid] = 1
@@ -104,8 +118,8 @@ class Features:
 
     def _read(
         self, sample: Sample, planes: Callable[["Features", Chip], Array], halo: int
-    ) -> Array:
-        return sample.rows(partial(_in_units_of, self, planes), halo)
+    ) -> Drawn:
+        return sample.draw(partial(_in_units_of, self, planes), halo)
 
 
 def fit_features(

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,11 +22,37 @@ from quantize.running.parallel import ordered_map
 SAMPLE_PIXELS, SAMPLE_VALUES = 100_000, 5_000_000
 # A scene with fewer values is read whole; of a larger one, this many or this share.
 WHOLE_VALUES, READ_SHARE = 24_000_000, 1 / 14
+# Around one sampled pixel in so many, a square is kept too, to show what lies side by side.
+PIXELS_PER_PATCH, PATCH_SIDE = 100, 7
+FEWEST_PATCHES = 600
 FIXED_SIDE = 512
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 # Turns a chip into planes of the same size, along any leading axes.
 Planes = Callable[[Chip], Array]
+
+
+class Drawn(NamedTuple):
+    """Pixels and patches, with a column for each plane."""
+
+    rows: Array
+    patches: Array  # (patches, pixels, columns), in reading order; the centre stands in for nodata
+    incomplete: float = 0  # about how many more rows there would be if one band were enough
+
+    @classmethod
+    def joined(cls, parts: Sequence["Drawn"]) -> "Drawn":
+        rows, patches, incomplete = zip(*parts, strict=True)
+        return cls(np.concatenate(rows), np.concatenate(patches), sum(incomplete))
+
+    @classmethod
+    def nothing(cls, columns: int) -> "Drawn":
+        return cls(np.empty((0, columns)), np.empty((0, PATCH_SIDE**2, columns)))
+
+    def mapped(self, function: Callable[[Array], Array]) -> "Drawn":
+        """With a function of rows applied to all the pixels."""
+        flat = function(self.patches.reshape(-1, self.patches.shape[2]))
+        patches = flat.reshape(*self.patches.shape[:2], flat.shape[1])
+        return Drawn(function(self.rows), patches, self.incomplete)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,30 +62,41 @@ class Sampler:
     scene: Scene
     windows: list[Window]
     stride: float
+    patch_stride: float = math.inf
 
     @classmethod
-    def of(cls, scene: Scene, share: float = 1) -> tuple["Sampler", Array]:
+    def of(cls, scene: Scene, share: float = 1) -> tuple["Sampler", Drawn]:
         """A sampler of about `share` of the usual number of pixels, and their stored values."""
         wanted = share * min(SAMPLE_PIXELS, SAMPLE_VALUES // len(scene.bands))
+        patches = max(
+            wanted / PIXELS_PER_PATCH, min(share * FEWEST_PATCHES, wanted / PATCH_SIDE**2)
+        )
+
+        def among(windows: list[Window], pixels: int) -> "Sampler":
+            return cls(scene, windows, max(1, pixels / wanted), max(1, pixels / patches))
+
         values = scene.grid.height * scene.grid.width * len(scene.bands)
         # A fixed cut gives a scene the same sample whichever way its file is laid out.
         every = scene.windows(FIXED_SIDE if values <= WHOLE_VALUES else None)
         windows = _spread(every, max(READ_SHARE, WHOLE_VALUES / values))
-        sampler = cls(scene, windows, max(1, sum(math.prod(w.shape) for w in windows) / wanted))
-        rows = sampler.rows(stored_planes)
-        if len(rows) < wanted / 4 and (sampler.stride > 1 or len(windows) < len(every)):
+        sampler = among(windows, sum(math.prod(window.shape) for window in windows))
+        drawn = first = sampler.draw(stored_planes)
+        if len(drawn.rows) < wanted / 4 and (sampler.stride > 1 or len(windows) < len(every)):
             # Most of it is masked, so find where the data is.
             counts = list(ordered_map(partial(_valid_count, scene), every, portable=True))
             windows = [window for window, count in zip(every, counts, strict=True) if count]
-            sampler = cls(scene, windows, max(1, sum(counts) / wanted))
-            rows = sampler.rows(stored_planes)
-        return sampler, rows
+            sampler = among(windows, sum(counts))
+            drawn = sampler.draw(stored_planes) if windows else first
+        return sampler, drawn
+
+    def draw(self, planes: Planes, halo: int = 0) -> Drawn:
+        """The pixels and the patches. `planes` sees `halo` more pixels on every side."""
+        work = partial(pick, self.scene, planes, halo, self.stride, self.patch_stride)
+        return Drawn.joined(list(ordered_map(work, self.windows, portable=True)))
 
     def rows(self, planes: Planes, halo: int = 0) -> Array:
-        """A row for each pixel. `planes` sees `halo` more pixels on every side."""
-        work = partial(pick, self.scene, planes, halo, self.stride)
-        parts = list(ordered_map(work, self.windows, portable=True))
-        return np.concatenate(parts) if parts else np.empty((0, len(self.scene.bands)))
+        """Only the pixels."""
+        return replace(self, patch_stride=math.inf).draw(planes, halo).rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,16 +104,21 @@ class Sample:
     """Pixels from one scene, or from many tiles in proportion to their sizes."""
 
     samplers: list[Sampler]  # of the scenes that have data
-    values: Array  # a row for each pixel, in the bands' own units
+    drawn: Drawn  # in the bands' own units
     _scaled: dict[int, tuple[Scaling, Array]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, scenes: Sequence[Scene]) -> "Sample":
         pixels = np.array([scene.grid.height * scene.grid.width for scene in scenes])
         shares = zip(scenes, pixels / pixels.sum(), strict=True)
-        drawn = list(ordered_map(_sample, shares, portable=len(scenes) > 1))
-        values = np.concatenate([sampler.scene.measurements(rows) for sampler, rows in drawn])
-        return cls([sampler for sampler, rows in drawn if len(rows)], values)
+        each = list(ordered_map(_sample, shares, portable=len(scenes) > 1))
+        drawn = Drawn.joined([drawn.mapped(sampler.scene.measurements) for sampler, drawn in each])
+        return cls([sampler for sampler, drawn in each if len(drawn.rows)], drawn)
+
+    @property
+    def values(self) -> Array:
+        """A row for each pixel."""
+        return self.drawn.rows
 
     @property
     def scene(self) -> Scene:
@@ -88,24 +131,52 @@ class Sample:
             self._scaled[id(scaling)] = scaling, scaling.apply(self.values)
         return self._scaled[id(scaling)][1]
 
-    def rows(self, planes: Callable[[Scene, Chip], Array], halo: int) -> Array:
+    def draw(self, planes: Callable[[Scene, Chip], Array], halo: int) -> Drawn:
         """Read the same pixels again, from planes that see `halo` more pixels on every side."""
-        work, is_many = partial(_rows, planes, halo), len(self.samplers) > 1
-        return np.concatenate(list(ordered_map(work, self.samplers, portable=is_many)))
+        work, is_many = partial(_draw, planes, halo), len(self.samplers) > 1
+        return Drawn.joined(list(ordered_map(work, self.samplers, portable=is_many)))
 
 
-def pick(scene: Scene, planes: Planes, halo: int, stride: float, window: Window) -> Array:
-    """One valid pixel of each `stride` in a window."""
+def pick(
+    scene: Scene, planes: Planes, halo: int, stride: float, patch_stride: float, window: Window
+) -> Drawn:
+    """One valid pixel of each `stride` in a window, and a patch around one of each other stride."""
     wider = scene.grid.widened(window, halo)
     chip, own = scene.read(wider), window.within(wider)
-    valid = chip.valid[own]
-    is_full = valid.all()
-    values = planes(chip)[..., *own]
-    if is_full and stride == 1:
-        return values.reshape(-1, valid.size).T
-    places = _one_of_each(stride, int(np.count_nonzero(valid)), window)
-    rows, columns = np.divmod(places if is_full else np.flatnonzero(valid)[places], valid.shape[1])
-    return np.array([values[at][rows, columns] for at in np.ndindex(values.shape[:-2])]).T
+    valid, values = chip.valid[own], planes(chip)[..., *own]
+    total = int(np.count_nonzero(valid))
+
+    def chosen(stride: float) -> tuple[Array, Array]:
+        places = _one_of_each(stride, total, window)
+        flat = places if total == valid.size else np.flatnonzero(valid)[places]
+        return np.divmod(flat, valid.shape[1])
+
+    def gathered(rows: Array, columns: Array) -> Array:
+        each = [values[at][rows, columns] for at in np.ndindex(values.shape[:-2])]
+        return np.moveaxis(np.array(each), 0, -1)
+
+    is_all = total == valid.size and stride == 1
+    rows = values.reshape(-1, valid.size).T if is_all else gathered(*chosen(stride))
+    patches = gathered(*_patches_around(*chosen(patch_stride), valid))
+    incomplete = 0 if total == valid.size else _count_with_a_band(chip, scene.names, own) - total
+    return Drawn(rows, patches, incomplete / stride)
+
+
+def _patches_around(rows: Array, columns: Array, valid: Array) -> tuple[Array, Array]:
+    """A row of places for each patch."""
+    centers = np.array([rows, columns])[:, :, None]
+    steps = np.indices((PATCH_SIDE, PATCH_SIDE)).reshape(2, 1, -1) - PATCH_SIDE // 2
+    places = (centers + steps).clip(0, np.reshape(valid.shape, (2, 1, 1)) - 1)
+    rows, columns = np.where(valid[*places], places, centers)
+    return rows, columns
+
+
+def _count_with_a_band(chip: Chip, names: Sequence[str], own: Window) -> int:
+    """The pixels that no mask removes, and that hold data in at least one band."""
+    bands = [chip.causes[name] for name in names if name in chip.causes]
+    masks = [mask for name, mask in chip.causes.items() if name not in names]
+    masks += [reduce(np.logical_or, bands)] if len(bands) == len(names) else []
+    return int(np.count_nonzero(reduce(np.logical_and, masks, np.ones_like(chip.valid))[own]))
 
 
 def _one_of_each(stride: float, total: int, window: Window) -> Array:
@@ -120,7 +191,7 @@ def stored_planes(chip: Chip) -> Array:
     return chip.raw
 
 
-def _sample(scene_and_share: tuple[Scene, float]) -> tuple[Sampler, Array]:
+def _sample(scene_and_share: tuple[Scene, float]) -> tuple[Sampler, Drawn]:
     scene, share = scene_and_share
     try:
         with closing(scene):
@@ -129,12 +200,12 @@ def _sample(scene_and_share: tuple[Scene, float]) -> tuple[Sampler, Array]:
         if share == 1:
             raise
         # One damaged tile among many is reported when it is mapped.
-        return Sampler(scene, [], 1), np.empty((0, len(scene.bands)))
+        return Sampler(scene, [], 1), Drawn.nothing(len(scene.bands))
 
 
-def _rows(planes: Callable[[Scene, Chip], Array], halo: int, sampler: Sampler) -> Array:
+def _draw(planes: Callable[[Scene, Chip], Array], halo: int, sampler: Sampler) -> Drawn:
     with closing(sampler.scene) as scene:
-        return sampler.rows(partial(planes, scene), halo)
+        return sampler.draw(partial(planes, scene), halo)
 
 
 def _valid_count(scene: Scene, window: Window) -> int:

@@ -6,7 +6,9 @@ from contextlib import closing
 
 import numpy as np
 
+from quantize._typing import Array
 from quantize.errors import InputError
+from quantize.raster.pixels.gaps import SERIES_SHARE, Series, are_dates, fit_relations, is_series
 from quantize.raster.pixels.sampling import Sample
 from quantize.raster.scenes.bands import describe_names
 from quantize.raster.scenes.quality import describe_clouds
@@ -15,20 +17,55 @@ from quantize.support.phrases import phrase
 
 
 def sample_scenes(scenes: Sequence[Scene], notes: list[str], *, keep_bands: bool) -> Sample:
-    """A sample of one scene or many tiles. Unless `keep_bands`, empty and constant bands go."""
+    """A sample of one scene or many tiles. Unless `keep_bands`, empty and constant bands go.
+
+    If they are a series with gaps, the sample is of `Series` that fill those.
+    """
     sample = Sample.of(scenes)
+    least = 0 if are_dates(scenes[0].names) else SERIES_SHARE * len(sample.values)
+    if sample.drawn.incomplete > least and (series := _as_series(scenes, notes, keep_bands)):
+        return Sample.of(series)
     if not sample.samplers and not keep_bands and (empty := empty_bands(scenes)):
         notes.append(describe_empty(empty))
         scenes = [scene.without_bands(empty) for scene in scenes]
         sample = Sample.of(scenes)
     if not sample.samplers:
         raise nothing_left(scenes[0])
-    is_constant = sample.values.min(axis=0) == sample.values.max(axis=0)
-    if keep_bands or is_constant.all() or not is_constant.any():
+    if keep_bands or not (constant := _constant_bands(sample.values, scenes[0].names, notes)):
         return sample
-    constant = np.compress(is_constant, scenes[0].names).tolist()
-    notes.append(phrase("Left out as constant: {bands}.", bands=describe_names(constant)))
     return sample_scenes([s.without_bands(constant) for s in scenes], notes, keep_bands=True)
+
+
+def _as_series(scenes: Sequence[Scene], notes: list[str], keep_bands: bool) -> list[Series]:
+    """None of them, unless the gaps are those of a series. A date without data always goes."""
+    rows = Sample.of([Series.around(scene) for scene in scenes]).values
+    has_data = ~np.isnan(rows).all(axis=0)
+    rows, names = rows[:, has_data], np.compress(has_data, scenes[0].names).tolist()
+    if not names or not is_series(np.isnan(rows), names):
+        return []
+    if not has_data.all():
+        notes.append(describe_empty([name for name in scenes[0].names if name not in names]))
+    constant = [] if keep_bands else _constant_bands(rows, names, notes)
+    rows, names = rows[:, ~np.isin(names, constant)], [n for n in names if n not in constant]
+    notes.append(
+        phrase(
+            "The bands are a series with gaps: {share:.1%} of the values are missing, and are "
+            "estimated from each pixel's other dates.",
+            share=np.isnan(rows).mean(),
+        )
+    )
+    relations = fit_relations(rows)
+    return [Series.around(scene.with_bands(names), relations) for scene in scenes]
+
+
+def _constant_bands(rows: Array, names: Sequence[str], notes: list[str]) -> list[str]:
+    """None of them if all are."""
+    is_constant = np.fmin.reduce(rows) == np.fmax.reduce(rows)
+    if is_constant.all() or not is_constant.any():
+        return []
+    constant: list[str] = np.compress(is_constant, names).tolist()
+    notes.append(phrase("Left out as constant: {bands}.", bands=describe_names(constant)))
+    return constant
 
 
 def empty_bands(scenes: Sequence[Scene]) -> list[str]:

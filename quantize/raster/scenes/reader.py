@@ -16,6 +16,7 @@ from quantize.raster.io.blocks import Ranges, SharedBlocks
 from quantize.raster.io.forking import delaying_forks
 from quantize.raster.io.gdal import open_raster, quietly, reading
 from quantize.raster.io.stacks import layers_of, stacked
+from quantize.raster.io.tiles import DeflatedTiles
 from quantize.raster.scenes.bands import Band
 
 # Fill values near the limit of float32 often differ from their tag in the last digit.
@@ -63,6 +64,8 @@ class Reader:
         if self._source.is_file:
             self._opened.append(open_raster(self._source.data))
         self._views = self._opened[:]
+        is_direct = self._opened and self._placement
+        self._tiles = DeflatedTiles.of(self._opened[0]) if is_direct else None
         if self._placement is None:
             are_classes = are_classes or self._source.colors is not None
             self._views = [
@@ -156,7 +159,8 @@ class Reader:
                 unused = {self._bands[0].nodata, self._bands[0].also_nodata} - {None}
                 tests += [shown[..., 3] > 0, ~np.isnan(entries), *(entries != n for n in unused)]
             elif len({band.dtype for band in self._bands}) == 1:
-                dataset.read(indexes, out, ranges)
+                if not (self._tiles and self._tiles.read(indexes, out, ranges)):
+                    dataset.read(indexes, out, ranges)
             else:
                 for index, plane in zip(indexes, out, strict=True):
                     dataset.read(index, plane, ranges)

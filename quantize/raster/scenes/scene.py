@@ -106,6 +106,10 @@ class Scene:
         with closing(self), decoding_in_parallel():
             return replace(self, decoded=Chip.of(*self._decode(self.grid.whole)))
 
+    def released(self) -> "Scene":
+        """The same scene, holding no decoded pixels."""
+        return replace(self, decoded=None)
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(band.name for band in self.bands)

@@ -88,7 +88,7 @@ def test_the_sample_scene_is_mapped_about_as_well_as_many_starts_on_every_pixel_
     bands = rasterio.open(samples / "L7_ETMs.tif").read().astype(float)
     pixels = bands.reshape(6, -1).T
     pixels = (pixels - pixels.mean(axis=0)) / pixels.std(axis=0)
-    labels = classify(samples / "L7_ETMs.tif", 6).labels
+    labels = classify(samples / "L7_ETMs.tif", 6, refine="none").labels
     members = (pixels[labels.ravel() == number] for number in range(1, 7))
     error = sum(np.square(each - each.mean(axis=0)).sum() for each in members)
     best = KMeans(6, n_init=3, random_state=0).fit(pixels[::5])

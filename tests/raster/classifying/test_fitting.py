@@ -9,9 +9,9 @@ from quantize.raster.classifying import fitting
 
 
 def test_fitting_every_pixel_streamed_or_held(fields, truth, monkeypatch):
-    held = classify(fields, 3, fit="all", scale="none")
+    held = classify(fields, 3, fit="all", scale="none", refine="none")
     monkeypatch.setattr(fitting, "HELD_VALUES", 0)
-    streamed = classify(fields, 3, fit="all", scale="none")
+    streamed = classify(fields, 3, fit="all", scale="none", refine="none")
     for result in (held, streamed):
         np.testing.assert_allclose(result.model.model.centers, result.means)
 

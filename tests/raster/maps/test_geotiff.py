@@ -30,7 +30,7 @@ def test_a_full_disk_is_an_output_error_and_leaves_the_old_file(tmp_path):
     import resource
 
     noise = np.random.default_rng(0).random((1, 600, 600))
-    result, path = classify(noise, 9), tmp_path / "map.tif"
+    result, path = classify(noise, 9, refine="none"), tmp_path / "map.tif"
     result.save(path)
     old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     for size in np.linspace(0, len(old) - 50, 12).astype(int).tolist():

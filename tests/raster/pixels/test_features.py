@@ -16,8 +16,8 @@ from quantize.raster.scenes.sources import list_bands
 
 def test_smoothing_removes_noise_but_draws_no_line_along_edges(fields, truth):
     noisy = fields + np.random.default_rng(1).normal(0, 700, fields.shape)
-    assert (classify(noisy, 3).labels != truth).mean() > 0.02
-    assert (classify(noisy, 3, smooth=1).labels != truth).mean() < 0.01
+    assert (classify(noisy, 3, refine="none").labels != truth).mean() > 0.02
+    assert (classify(noisy, 3, smooth=1, refine="none").labels != truth).mean() < 0.01
     np.testing.assert_array_equal(classify(fields, 3, smooth=3).labels, truth)
 
 
