@@ -57,7 +57,7 @@ def test_tiles_get_the_map_of_the_whole_scene(write, bands, tmp_path, overlap, s
     (maps / "0-40.tif").unlink()
     classify_tiles(tiles, 5, maps, skip_existing=True, smooth=smooth, **cleaning)
     np.testing.assert_array_equal(rasterio.open(maps / "classes.vrt").read(1), whole.labels)
-    assert not list(maps.glob(".*"))
+    assert [path.name for path in maps.glob(".*")] == [".quantize-journal"]
 
 
 def test_a_tile_under_another_date_keeps_its_own_pixels(write, bands, tmp_path):
