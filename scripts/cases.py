@@ -132,4 +132,5 @@ def cases(scale):
             "peers.table('table.csv', peers.sweep)",
         ),
         Case("lab image photo.png -o out/lab.html"),
+        Case("lab students -o out/lab.docx --parts"),
     ]

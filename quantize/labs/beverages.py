@@ -63,7 +63,7 @@ def _generate(words: Words) -> GeneratedRows:
     rng = np.random.default_rng(1)
     drinks = np.take(KINDS, rng.integers(3, size=16), axis=0) * rng.uniform(0.7, 1.3, (16, 4))
     numbered = ([number, *row] for number, row in enumerate(drinks.round(1).tolist(), 1))
-    return [["id", *words.each(*CONTENTS)], *numbered]
+    return [[words("id"), *words.each(*CONTENTS)], *numbered]
 
 
 def _contents(table: Columns, measurements: list[int]) -> list[int]:
@@ -102,7 +102,7 @@ def _blame_start(experiment: Experiment[Rows]) -> list[str]:
     if again.sse < experiment.last.sse:
         findings.append(
             words(
-                "Starting from the drinks {names}, one in each group, gives J = {error:,.8g}.",
+                "Starting from the drinks {names}, one in each group, gives J = {error:,.10g}.",
                 names=words.listed(setup.data.ids[at] for at in typical),
                 error=again.sse,
             )

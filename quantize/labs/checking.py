@@ -101,8 +101,8 @@ def _causes(experiment: Experiment[Any], answers: list[Answer]) -> Iterator[tupl
     at_rest = (_rest_error(setup, answer) for answer in answers if is_right_k)
     for error in (error for error in at_rest if error is not None):
         yield "start", phrase(
-            "It is a valid k-means result, likely from another start: its error is {own:,.8g}, "
-            "and the lab's is {lab:,.8g}. Give your start with --init or --init-rows.",
+            "It is a valid k-means result, likely from another start: its error is {own:,.10g}, "
+            "and the lab's is {lab:,.10g}. Give your start with --init or --init-rows.",
             own=error, lab=experiment.last.sse,
         )  # fmt: skip
     if _are_bytes(setup) and (first.labels is None or len(first.labels) >= FEWEST_TELLING_LABELS):

@@ -55,7 +55,7 @@ def run(choices: Choices) -> Outcome:
                 "Read the data. Each customer is a point of {names}.",
                 names=words.listed(setup.data.names),
             ),
-            describe_start(experiment, "k-means++"),
+            describe_start(experiment, "k-means++", SEED),
             words("Plot the segments, label the table, and score k = 1 to 10."),
         ),
         add_results=partial(_add_results, experiment, segments, drawing, elbow, own),
@@ -84,7 +84,7 @@ def _generate(words: Words) -> GeneratedRows:
     means = np.take(GROUPS, rng.integers(len(GROUPS), size=200), axis=0)
     people = rng.normal(means, 7).round().clip(1).astype(int).tolist()
     numbered = ([number, *row] for number, row in enumerate(people, 1))
-    return [["id", *words.each("income", "spending score")], *numbered]
+    return [[*words.each("id", "income", "spending score")], *numbered]
 
 
 def _income_and_spending(table: Columns, measurements: list[int]) -> list[int]:

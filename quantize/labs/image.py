@@ -21,6 +21,7 @@ from quantize.report.charts import picture_grid, picture_panel
 from quantize.report.page import Report
 from quantize.report.words import Words
 from quantize.support.fonts import FONT_FILE, SIMPLIFIED_CHINESE_FACE
+from quantize.table.selection import LISTED_NAMES
 
 MOST_FRAMES, FRAME_MILLISECONDS = 20, 700
 
@@ -39,7 +40,7 @@ def run(choices: Choices) -> Outcome:
         steps=(
             words(
                 "Read the picture. Every pixel is a point of {names}.",
-                names=words.listed(setup.data.names[:20] + ["…"] * (len(setup.data.names) > 20)),
+                names=words.listed(setup.data.names, LISTED_NAMES),
             ),
             describe_start(experiment, "random"),
             words(

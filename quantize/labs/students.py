@@ -44,6 +44,7 @@ def run(choices: Choices) -> Outcome:
         "With k = 2, draw whole numbers as the starting centres: the first from "
         "[150, 175) × [40, 70), and the second from [165, 190) × [55, 100)."
     )
+    seeding = words("The seed is {seed}.", seed=choices.seed_or())
     best = words(
         "The start is {start}, and the cost is E = {cost:.8f}.",
         start=describe_centers(experiment.own_start, words),
@@ -59,7 +60,9 @@ def run(choices: Choices) -> Outcome:
                 "Read the data. Each student is a point of {names}.",
                 names=words.listed(setup.data.names),
             ),
-            drawing_starts if is_as_assigned else describe_start(experiment, "random"),
+            words.joined(drawing_starts, seeding)
+            if is_as_assigned
+            else describe_start(experiment, "random"),
             words("Replay that run, and plot the clusters and their centres after each pass."),
         ),
         add_results=partial(_add_results, experiment, best),

@@ -15,6 +15,7 @@ from quantize.labs.writing.method import describe_centers, describe_point, descr
 from quantize.labs.writing.report import Account, outcome_of
 from quantize.report.page import Report
 from quantize.support.limits import MAX_LAB_CLUSTERS
+from quantize.table.selection import LISTED_NAMES
 
 K = 3
 EXERCISE = [(1, 1), (2, 1), (1, 3), (4, 7), (5, 8), (5, 6), (8, 2), (9, 3), (9, 1)]  # invented
@@ -31,7 +32,7 @@ def run(choices: Choices) -> Outcome:
     experiment = Experiment(
         setup, choices.rules(), [setup.start(k, "first", rng) for _ in range(count)]
     )
-    names = words.listed(setup.data.names[:20] + ["…"] * (len(setup.data.names) > 20))
+    names = words.listed(setup.data.names, LISTED_NAMES)
     is_small = len(setup.points) <= WORKED_POINTS and k <= WORKED_CLUSTERS
     members = analysis.describe_members(experiment) if is_small else []
     account = Account(
@@ -100,7 +101,7 @@ def _work_pass(report: Report, experiment: Experiment[Rows], number: int, center
     report.points(
         [_work_center(experiment, step.labels == at, at, c) for at, c in enumerate(step.centers)]
     )
-    error = words("The error is J = {error:,.8g}.", error=step.sse)
+    error = words("The error is J = {error:,.10g}.", error=step.sse)
     if step.shift:
         report.text(
             words.joined(error, words("A centre moved by up to {shift:.4g}.", shift=step.shift))

@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 Rows = Sequence[Sequence[Any]]  # The first is the header.
 # A page holds this many figures across a table, with the gaps between its columns.
-TABLE_WIDTH, COLUMN_GAP = 92, 3
+TABLE_WIDTH, COLUMN_GAP = 96, 3
 WRAPPED_WIDTH = 14  # Longer words go on in a second line.
 JUDGED_ROWS = 50
 

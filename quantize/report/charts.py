@@ -177,7 +177,7 @@ def picture_grid(
     ):
         for (title, picture), axes in zip(row, panels, strict=True):
             axes.imshow(picture, interpolation="nearest" if width < 300 else "antialiased")
-            axes.set_title(title, fontsize=10 if len(row) < 4 else 8.5)
+            axes.set_title(title, fontsize=12 if len(row) < 4 else 9)
             axes.set_axis_off()
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -54,8 +55,10 @@ class Words:
             "min_moved": self("few points changed cluster"),
         }[reason]
 
-    def listed(self, items: Any) -> str:
-        return ("、" if self.language == "zh" else ", ").join(map(str, items))
+    def listed(self, items: Iterable[Any], most: int | None = None) -> str:
+        texts = [str(item) for item in items]
+        texts = texts if most is None or len(texts) <= most else [*texts[:most], "…"]
+        return ("、" if self.language == "zh" else ", ").join(texts)
 
     def joined(self, *sentences: str) -> str:
         return ("" if self.language == "zh" else " ").join(sentences)

@@ -24,12 +24,15 @@ def describe_run(experiment: Experiment[Any]) -> list[str]:
     )
     changes = (before.labels != after.labels for before, after in pairwise(run.history))
     weights = 1 if setup.weights is None else setup.weights
-    if moved := [f"{int(np.sum(changed * weights))}" for changed in changes]:
+    moved = [f"{int(np.sum(changed * weights))}" for changed in changes]
+    if moved == ["0"]:
+        ending = words.joined(ending, words("The first pass had already settled every point."))
+    elif moved:
         moved[LISTED_PASSES:-1] = ["…"] * (len(moved) > LISTED_PASSES + 1)
         ending = words.joined(
             ending,
             words(
-                "The error J went from {first:,.8g} after the first pass to {last:,.8g}. "
+                "The error J went from {first:,.10g} after the first pass to {last:,.10g}. "
                 "From the second pass on, the points that changed cluster numbered {moved}.",
                 first=first.sse,
                 last=last.sse,
@@ -49,31 +52,33 @@ def describe_starts(experiment: Experiment[Any]) -> list[str]:
     """How much the start mattered."""
     words = experiment.setup.choices.words
     findings = []
-    if (
-        len(experiment.starts) > 1
-        and (valid := experiment.costs[np.isfinite(experiment.costs)]).size
-    ):
+    count = len(experiment.starts)
+    valid = experiment.costs[np.isfinite(experiment.costs)] if count > 1 else np.empty(0)
+    if len(valid) == count == len(experiment.best_places):
+        findings.append(words("All {count} starts reach the same value.", count=count))
+    elif len(valid):
         findings.append(
             words(
-                "Of the {count} starts, {same} reach the lowest value, {best:,.8g}; "
-                "the worst ends at {worst:,.8g}.",
-                count=len(experiment.starts),
+                "Of the {count} starts, {same} reach the lowest value, {best:,.10g}; "
+                "the worst ends at {worst:,.10g}.",
+                count=count,
                 same=len(experiment.best_places),
                 best=valid.min(),
                 worst=valid.max(),
             )
         )
-        if count := len(experiment.starts) - len(valid):
+        if emptied := count - len(valid):
             findings.append(
                 words(
-                    "Starts that left a cluster empty, and so could not win: {count}.", count=count
+                    "Starts that left a cluster empty, and so could not win: {count}.",
+                    count=emptied,
                 )
             )
     if experiment.is_trapped:
         findings.append(
             words(
                 "This is only a local optimum. A search from many starts finds a clustering with "
-                "J = {best:,.8g}, which is {excess:.1%} lower. No pass can lead there from here, "
+                "J = {best:,.10g}, which is {excess:.1%} lower. No pass can lead there from here, "
                 "since every point already lies at its nearest centre.",
                 best=experiment.best_found.sse,
                 excess=experiment.excess,
@@ -82,11 +87,11 @@ def describe_starts(experiment: Experiment[Any]) -> list[str]:
     elif experiment.excess > SAME_COST:
         findings.append(
             words(
-                "A search from many starts finds J = {best:,.8g}, which is less than 1% lower.",
+                "A search from many starts finds J = {best:,.10g}, which is less than 1% lower.",
                 best=experiment.best_found.sse,
             )
         )
-    elif experiment.run.stop_reason == "converged" and len(experiment.starts) == 1:
+    elif experiment.run.stop_reason == "converged" and count == 1:
         findings.append(
             words("A search from many starts finds no lower error, so this start was a good one.")
         )
@@ -98,7 +103,7 @@ def describe_members(experiment: Experiment[Rows]) -> list[str]:
     findings = []
     for at in np.unique(labels).tolist():
         members = np.compress(labels == at, experiment.setup.data.ids).tolist()
-        shown = words.listed(members[:LISTED_MEMBERS] + ["…"] * (len(members) > LISTED_MEMBERS))
+        shown = words.listed(members, LISTED_MEMBERS)
         findings.append(words("Cluster {number} holds {members}.", number=at + 1, members=shown))
     return [words.joined(*findings)]
 
@@ -112,7 +117,7 @@ def describe_units(experiment: Experiment[Rows]) -> list[str]:
         return []
     labels = setup.changed(scale="standard").cluster(experiment.own_start, record=False).labels
     finding = setup.choices.words(
-        "The columns are not scaled, and {name} holds {share:.0%} of their variance, so it all but "
+        "The columns are not scaled, and {name} holds {share:.1%} of their variance, so it all but "
         "decides the distances. On standardised columns, the same start puts {count:,} of the "
         "points in other clusters.",
         name=setup.data.names[variances.argmax()],
@@ -126,7 +131,7 @@ def summary_of(experiment: Experiment[Any]) -> str:
     words, run = experiment.setup.choices.words, experiment.run
     result = words(
         "k-means split the {count:,} points into {k} clusters by pass {passes}, "
-        "with J = {error:,.8g}.",
+        "with J = {error:,.10g}.",
         count=len(experiment.setup.points),
         k=experiment.k,
         passes=run.n_iter,

@@ -6,6 +6,7 @@ from quantize.labs.experiment import Experiment, mean_distances
 from quantize.report.page import Report
 from quantize.report.words import Words
 from quantize.support.choices import LabStart
+from quantize.support.limits import DEFAULT_SEED
 
 DISTANCES = {
     "euclidean": r"{d(x, μ)}^2 = {‖x − μ‖}^2 = \sum{t=1}{m}{{(x_t − μ_t)}^2}",
@@ -63,9 +64,8 @@ def add_principle(report: Report, experiment: Experiment[Any]) -> None:
     )
     if experiment.setup.is_scaled:
         report.text(words("So that no column prevails through its unit, each is scaled first:"))
-        is_shifted = choices.scale == "log" and experiment.setup.scaling.offsets.any()
         report.formula(SCALINGS[choices.scale])
-        if is_shifted:
+        if choices.scale == "log" and experiment.setup.scaling.offsets.any():
             report.text(words("A column that holds a zero is raised by 1 beforehand."))
     if experiment.cost is mean_distances:
         report.text(
@@ -110,7 +110,7 @@ def steps_of(experiment: Experiment[Any], reading: str, starting: str, last: str
     return [step for step in steps if step]
 
 
-def describe_start(experiment: Experiment[Any], usual: LabStart) -> str:
+def describe_start(experiment: Experiment[Any], usual: LabStart, seed: int = DEFAULT_SEED) -> str:
     choices = experiment.setup.choices
     words, facts = choices.words, {"k": experiment.k}
     if choices.init_rows:
@@ -123,18 +123,20 @@ def describe_start(experiment: Experiment[Any], usual: LabStart) -> str:
         return words(
             "With k = {k}, start from the given centres {centers}.", centers=centers, **facts
         )
-    return {
-        "first": words("With k = {k}, take the first {k} points as the starting centres.", **facts),
+    if (name := choices.init or usual) == "first":
+        return words("With k = {k}, take the first {k} points as the starting centres.", **facts)
+    drawing = {
         "random": words(
             "With k = {k}, draw {k} points at random as the starting centres.", **facts
         ),
         "k-means++": words("With k = {k}, choose the starting centres by k-means++.", **facts),
-    }[choices.init or usual]
+    }[name]
+    return words.joined(drawing, words("The seed is {seed}.", seed=choices.seed_or(seed)))
 
 
 def describe_centers(centers: Any, words: Words) -> str:
     count = max(1, LISTED_NUMBERS // centers.shape[1])
-    return words.listed([*map(describe_point, centers[:count]), *"…" * (len(centers) > count)])
+    return words.listed(map(describe_point, centers), count)
 
 
 def describe_point(point: Any) -> str:

@@ -18,14 +18,19 @@ from quantize.table.agreement import best_pairs, confusion
 MOST_PANELS = 12
 NAMED_POINTS = 20  # More names would cover one another.
 LISTED_PASSES = 30
+# With more columns, centres get fewer decimals, and the rows are listed without their values.
+FULL_COLUMNS, FEWER_DECIMALS = 4, 4
 
 
 def plotted_columns(experiment: Experiment[Any]) -> list[int]:
-    """Up to three columns; of more, the two that vary most."""
+    """Up to three columns; of more, the two in which the clusters lie furthest apart."""
     points = experiment.setup.points
     if points.shape[1] <= 3:
         return list(range(points.shape[1]))
-    return sorted(np.argsort(-points.var(axis=0).round(12), kind="stable")[:2].tolist())
+    setup, last = experiment.setup, experiment.last
+    means = member_means(setup.distinct, setup.weights, last.labels, experiment.k)
+    between = np.dot(setup.sizes(last), np.square(means - points.mean(axis=0)))
+    return sorted(np.argsort(-between, kind="stable")[:2].tolist())
 
 
 def scatters(experiment: Experiment[Rows], panels: Sequence[Panel]) -> list[Drawing]:
@@ -47,7 +52,9 @@ def add_scatters(
     report: Report, experiment: Experiment[Rows], panels: Sequence[Panel], caption: str
 ) -> None:
     if experiment.setup.points.shape[1] > 3:
-        caption = report.words("{caption}, in the two columns that vary most", caption=caption)
+        caption = report.words(
+            "{caption}, in the two columns that part the clusters most", caption=caption
+        )
     report.panels(scatters(experiment, panels), caption)
 
 
@@ -94,13 +101,14 @@ def add_passes(report: Report, experiment: Experiment[Any]) -> None:
     """The centres after each pass; of a long run, the first and the last."""
     words, setup = report.words, experiment.setup
     history = list(enumerate(experiment.run.history, 1))
+    decimals = DECIMALS if len(setup.data.names) <= FULL_COLUMNS else FEWER_DECIMALS
     history[LISTED_PASSES - 1 : -1] = []
     stages: list[tuple[Any, Array, Sequence[int | None]]] = [
         (words("start"), experiment.start, [None] * experiment.k),
         *((number, step.centers, setup.sizes(step)) for number, step in history),
     ]
     rows = [
-        [stage, at + 1, *(f"{value:.{DECIMALS}f}" for value in center), sizes[at]]
+        [stage, at + 1, *(f"{value:.{decimals}f}" for value in center), sizes[at]]
         for stage, centers, sizes in stages
         for at, center in enumerate(centers.tolist())
     ]
@@ -121,9 +129,12 @@ def add_centers(report: Report, experiment: Experiment[Rows]) -> None:
 
 def add_members(report: Report, experiment: Experiment[Rows]) -> None:
     words, data = report.words, experiment.setup.data
-    members = zip(data.ids, data.points.tolist(), experiment.last.labels.tolist(), strict=True)
+    shown = slice(None if len(data.names) <= FULL_COLUMNS else 0)
+    members = zip(
+        data.ids, data.points[:, shown].tolist(), experiment.last.labels.tolist(), strict=True
+    )
     rows = [[name, *values, label + 1] for name, values, label in members]
-    header = [words("Point"), *data.names, words("Cluster")]
+    header = [words("Point"), *data.names[shown], words("Cluster")]
     report.table([header, *rows], words("The table with its clusters"))
 
 
