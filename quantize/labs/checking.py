@@ -3,10 +3,9 @@
 A cause is found by making that mistake too, and seeing whether it gives the student's result.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import compress, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,19 +14,12 @@ import quantize
 from quantize._typing import Array
 from quantize.cluster.points import member_means
 from quantize.cluster.result import Pass
-from quantize.errors import InputError
+from quantize.labs.answers import Answer, read_answers
 from quantize.labs.experiment import Experiment, Setup
-from quantize.labs.pixels import Pixels
-from quantize.support.limits import MAX_LAB_CLUSTERS
 from quantize.support.phrases import phrase
-from quantize.table.agreement import best_pairs, count_agreeing
-from quantize.table.io.columns import Columns
-from quantize.table.io.formats import read_table
-from quantize.table.io.numbers import bare
-from quantize.table.io.sheet import ReadOptions
+from quantize.table.agreement import count_agreeing
 
-LABEL_NAME = re.compile(r"cluster|label|idx|簇|类", re.IGNORECASE)
-DOUBLE_ROUNDING, SINGLE_ROUNDING = 1e-11, 1e-5  # of the largest value
+SINGLE_ROUNDING = 1e-5  # of the largest value
 FLAWED_PASSES = 20  # A flawed loop may never come to rest.
 # A result that one more pass betters by less than this share is taken for the end of a run.
 NEARLY_AT_REST = 0.15
@@ -41,39 +33,10 @@ class Verdict:
     message: str
 
 
-@dataclass(frozen=True, eq=False)
-class Answer:
-    """One reading of the student's file: labels, or centres with half a unit of each last digit."""
-
-    labels: Array | None = None
-    centers: Array | None = None
-    margins: Any = 0
-
-    @property
-    def k(self) -> int:
-        return len(self.centers) if self.centers is not None else int(np.max(self.labels)) + 1  # type: ignore[arg-type]
-
-    def fits(self, setup: Setup[Any], step: Pass) -> bool:
-        """In any order of the clusters. Scaled centres may be given in the data's own units."""
-        if self.labels is not None:
-            return count_agreeing(self.labels, setup.data.for_each_point(step.labels)) == len(
-                self.labels
-            )
-        is_moved = setup.is_scaled or setup.choices.distance.is_angle
-        return self.has_centers(step.centers) or (is_moved and self.has_centers(setup.means(step)))
-
-    def has_centers(self, centers: Array) -> bool:
-        if self.centers is None or self.centers.shape != centers.shape:
-            return False
-        margins = self.margins + DOUBLE_ROUNDING * np.abs(centers).max()
-        are_near = (np.abs(self.centers - centers[:, None]) <= margins).all(axis=2)
-        return all(are_near[pair] for pair in best_pairs(are_near))
-
-
 def check(experiment: Experiment[Any], source: Any) -> Verdict:
     """`source` is a table in any form that `read_table` takes."""
     setup = experiment.setup
-    answers = _read_answers(experiment, source)
+    answers = read_answers(source, setup, experiment.k)
     if any(answer.fits(setup, experiment.last) for answer in answers):
         if answers[0].labels is None:
             return Verdict(
@@ -89,6 +52,11 @@ def check(experiment: Experiment[Any], source: Any) -> Verdict:
 def _causes(experiment: Experiment[Any], answers: list[Answer]) -> Iterator[tuple[str, str]]:
     """Those that explain an answer, the surest first."""
     setup, first = experiment.setup, answers[0]
+    if first.centers is not None and np.isnan(first.centers).any():
+        yield (
+            "empty",
+            phrase("A centre is missing or NaN: likely an empty cluster divided by zero."),
+        )
     if first.centers is not None and first.k != experiment.k:
         yield "k", _other_k(first, experiment)
     if _either_deviation(first, setup)[-1].fits(setup, experiment.last):
@@ -280,84 +248,3 @@ def _byte_runs(experiment: Experiment[Any]) -> Iterator[Pass]:
             yield Pass(labels, centers, 0, 0)
             if (before == centers).all():
                 break
-
-
-def _read_answers(experiment: Experiment[Any], source: Any) -> list[Answer]:
-    """Every way in which the file may be meant."""
-    (count, width), decimal = (
-        experiment.setup.points.shape,
-        experiment.setup.choices.reading.decimal,
-    )
-    try:
-        tables = [
-            read_table(source, ReadOptions(None, decimal, header)) for header in (False, None)
-        ]
-    except InputError as error:
-        raise InputError(f"the result to check: {error}") from error
-    for table in tables[::-1]:
-        centers = [a for a in _as_centers(table, width) if a.k == experiment.k]
-        if answers := centers or _as_labels(table, experiment.setup.data):
-            return answers
-    if answers := _as_centers(tables[0], width)[:1]:
-        return answers
-    raise InputError(
-        f"the result to check has {len(tables[1].sheet.records):,} rows "
-        f"of {len(tables[1].names):,}; "
-        f"give {experiment.k} centres of {width} numbers, or {count:,} labels"
-    )
-
-
-def _as_centers(table: Columns, width: int) -> list[Answer]:
-    """A row for each, perhaps after its number; or a column for each."""
-    places = table.numeric
-    if not places or min(len(places), len(table.sheet.records)) > MAX_LAB_CLUSTERS + 1:
-        return []
-    if len(table.sheet.records) > max(width, MAX_LAB_CLUSTERS):
-        return []
-    values = table.numbers(places)
-    marks = list(zip(places, table.decimal_marks(places), strict=True))
-    margins = np.array(
-        [[_margin(row[at], mark) for at, mark in marks] for row in table.data.rows()]
-    )
-    is_numbered = np.array_equal(np.diff(values[:, 0]), np.ones(len(values) - 1))
-    readings = [(values, margins), (values.T, margins.T)] + [
-        (values[:, 1:], margins[:, 1:])
-    ] * is_numbered
-    return [
-        Answer(None, *each)
-        for each in readings
-        if each[0].shape[1] == width and np.isfinite(each[0]).all()
-    ]
-
-
-def _margin(cell: str, decimal: str) -> float:
-    digits, _, power = bare(cell).lower().partition("e")
-    exponent = int(power) if re.fullmatch(r"[-+]?\d{1,3}", power) else 0
-    return 0.5 * 10.0 ** min(exponent - len(digits.partition(decimal)[2]), 300)
-
-
-def _as_labels(table: Columns, data: Any) -> list[Answer]:
-    """A column, alone or beside the data; a row; or for a picture, a matrix."""
-    count, shape = len(data.points), (len(table.sheet.records), len(table.names))
-    if isinstance(data, Pixels) and shape == data.visible.shape:
-        cells = np.array(list(table.sheet.rows()))[data.visible].tolist()
-    elif shape == (1, count):
-        [cells] = table.sheet.rows()
-    else:
-        named = [at for at, name in enumerate(table.names) if LABEL_NAME.search(name)]
-        at = (named or [shape[1] - 1])[-1]
-        rows = [(row[0].strip(), row[at]) for row in table.sheet.rows()]
-        cells = [label for _, label in rows]
-        if not isinstance(data, Pixels):
-            if len(cells) == len(data.values.is_complete):
-                cells = list(compress(cells, data.values.is_complete))
-            # Rows that are named may come in any order.
-            if at and len(by_name := dict(rows)) == count and by_name.keys() == set(data.ids):
-                cells = [by_name[name] for name in data.ids]
-    kinds, labels = np.unique(np.char.strip(cells), return_inverse=True)
-    if len(cells) != count or len(kinds) > MAX_LAB_CLUSTERS:
-        return []
-    if isinstance(data, Pixels) and data.visible.all() and 1 in shape:
-        # MATLAB's reshape goes down the columns.
-        return [Answer(labels), Answer(labels.reshape(data.visible.shape[::-1]).T.ravel())]
-    return [Answer(labels)]

@@ -24,6 +24,7 @@ from quantize.table.selection import default_columns, find_columns, listed
 from quantize.table.values import Values
 
 GeneratedRows = list[Sequence[Any]]  # The first is the header.
+NAMING_COLUMNS = 5  # Names are sought in this many of the columns that are not clustered.
 ANY_COUNT = range(1, MAX_LAB_COLUMNS + 1)
 
 
@@ -92,13 +93,11 @@ class Rows:
     @cached_property
     def ids(self) -> list[str]:
         """The first column that is not clustered and names the rows, or else their numbers."""
-        sheet = self.values.table.sheet
-        columns = zip(*compress(sheet.rows(), self.values.is_complete), strict=True)
-        spare = (
-            [*map(str.strip, cells)] for at, cells in enumerate(columns) if at not in self.places
-        )
-        numbers = [str(at + 1) for at in self.values.is_complete.nonzero()[0]]
-        return next((cells for cells in spare if _are_names(cells)), numbers)
+        sheet, is_complete = self.values.table.sheet, self.values.is_complete
+        spare = [at for at in range(len(sheet.header)) if at not in self.places][:NAMING_COLUMNS]
+        rows = ([row[at].strip() for at in spare] for row in compress(sheet.rows(), is_complete))
+        numbers = [str(at + 1) for at in is_complete.nonzero()[0]]
+        return next(filter(_are_names, map(list, zip(*rows, strict=True))), numbers)
 
     def place_of(self, row: str) -> int:
         """Among the points, that of a row given by its number from 1, or by any of its names."""

@@ -14,7 +14,7 @@ def confusion_rows(agreement: dict[str, Any], words: Words) -> list[list[Any]]:
 
 def describe_agreement(agreement: dict[str, Any], words: Words) -> str:
     return words(
-        "Against the known classes in {column}, the accuracy is {accuracy:.2%} "
+        "Against the known classes ({column}), the accuracy is {accuracy:.2%} "
         "and the adjusted Rand index is {adjusted_rand:.4f}.",
         **agreement,
     )

@@ -40,6 +40,11 @@ class TablePart:
     are_words: list[bool]  # for each column: aligned as words, not as figures
     widths: list[int]
 
+    @property
+    def abreast(self) -> int:
+        """In how many columns of a printed page a long table may run."""
+        return max(1, min(3, TABLE_WIDTH // sum(self.widths)))
+
 
 def table_parts(rows: Rows, keys: int) -> list[TablePart]:
     """A wide table goes on below, with its first `keys` columns repeated."""

@@ -20,7 +20,7 @@ from quantize.report.plotting import DOTS_PER_INCH
 from quantize.report.words import Words
 from quantize.support.text import displayable
 
-TEXT_WIDTH, TALLEST_FIGURE = 16, 19  # cm
+TEXT_WIDTH, TALLEST_FIGURE = 16, 14  # cm
 # A longer table is cut to its first rows, since nobody hands in pages of data.
 LONGEST_TABLE, FIRST_ROWS = 120, 30
 SERIF, SONG, HEI = "Times New Roman", "宋体", "黑体"

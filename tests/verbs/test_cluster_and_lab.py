@@ -23,6 +23,7 @@ TABLE = "x,y\n1,2\n2,1\n8,9\n9,8\n9,9\n"
         ("t-k.png", "cluster t-k.png -k 2..3 --plot t.png"),
         ("t.html", "cluster t.html -k 2 --report t.html"),
         ("t.html", "lab beverages t.html -o t.html"),
+        ("t.docx", "lab table --check t.docx -o t.docx"),
         ("r-parts/table-1.csv", "lab beverages r-parts/table-1.csv -o r.html --parts"),
     ],
 )

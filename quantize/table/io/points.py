@@ -12,9 +12,11 @@ from quantize.table.io.sheet import Sheet, sheet_of_records
 
 NAME = r"[A-Za-z][A-Za-z0-9_]{0,20}+|[\u4e00-\u9fff]{1,8}+[0-9]{0,6}+"
 NUMBER = r"[-+]?+[0-9.]++(?:[eE][-+]?+[0-9]++)?+"
+# One that is closed by its like; (0, 1] is an interval.
+OPENING = r"\((?=[^()\[\]]*+\))|\[(?=[^()\[\]]*+\])"
 POINT = re.compile(
-    rf"(?:({NAME})\s{{0,3}}+[=:]?\s{{0,3}}+)?[(\[]\s*+({NUMBER}(?:[\s,;]++{NUMBER})++)[\s,;]*+[)\]]"
-    r"(?:\^?T(?![A-Za-z0-9(]))?"
+    rf"(?:({NAME})\s{{0,3}}+[=:]?\s{{0,3}}+)?(?:{OPENING})"
+    rf"\s*+({NUMBER}(?:[\s,;]++{NUMBER})++)[\s,;]*+[)\]](?:\^?T(?![A-Za-z0-9(]))?"
 )
 # What is left of a point with a slip in it, such as a missing bracket.
 BROKEN_POINT = re.compile(r"[0-9]\s*+,\s*+[-+]?[0-9]|[A-Za-z][0-9]{0,9}[(\[][^()\[\]]{0,40}[0-9]")
@@ -26,9 +28,11 @@ def are_points(lines: list[str]) -> bool:
     """Whether points outnumber the other lines with digits. In a table, (1,200) is an amount."""
     points = others = 0
     for line in (_plain(line[:JUDGED_LENGTH]) for line in lines[:HEAD_ROWS]):
-        found, rest = POINT.findall(line), POINT.sub("", LIST_NUMBER.sub("", line))
-        is_exercise = sum(bool(name) for name, _ in found) > 1 and '"' not in rest
-        if found and (is_exercise or len(line) == JUDGED_LENGTH or not re.search(r'[\d"]', rest)):
+        found, parts = POINT.findall(line), POINT.split(LIST_NUMBER.sub("", line))[::3]
+        is_exercise = sum(bool(name) for name, _ in found) > 1
+        after = "" if len(line) == JUDGED_LENGTH else parts[-1]
+        is_bare = not (re.search(r"\d", "".join(parts[:-1])) or re.search(r"\w", after))
+        if found and '"' not in line and (is_exercise or is_bare):
             points += sum(len(_rows(numbers)) for _, numbers in found)
         else:
             others += any(map(str.isdigit, line))

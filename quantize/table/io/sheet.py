@@ -19,8 +19,8 @@ from quantize.table.io.layout import HEAD_ROWS, find_start, is_footnote
 from quantize.table.io.numbers import is_number
 from quantize.table.io.records import SPACES, split_cells
 
-# Delimiters, quotes and spaces: a line of only these is an empty row.
-BLANKS = ' \t,;|"，\u3000\xa0\x1a'
+# Delimiters, quotes, backticks and spaces: a line of only these is an empty row.
+BLANKS = ' \t,;|"`，\u3000\xa0\x1a'
 WIDTH_ROWS = 20  # The longest of this many first rows gives the table's width.
 # By unpacking, or by filling in blanks, any file may grow to the first size, and beyond that by
 # the factor. It leaves room for repetitive tables; a zip bomb grows about a thousandfold.

@@ -54,6 +54,12 @@ def test_arff_keeps_its_words(tmp_path):
     assert frame["class"].tolist() == ["甲", "b, c", "甲", "甲"]
 
 
+@pytest.mark.parametrize("cell", ["(18, 25]", "(18, 25)\tyes", '"[0.5, 0.25]"'])
+def test_cells_with_brackets_stay_words(tmp_path, cell):
+    (tmp_path / "t.tsv").write_text(f"a\t{cell}\nb\t{cell}\n" * 3)
+    assert read(tmp_path / "t.tsv", algorithm="modes").values.words[0, 0] == "a"
+
+
 def test_amounts_in_brackets_are_no_points(tmp_path):
     (tmp_path / "t.tsv").write_text("a\tb\n(1,200)\t5.5\n(2,300)\t6.5\n")
     assert read(tmp_path / "t.tsv").values.numbers.tolist() == [[-1200, 5.5], [-2300, 6.5]]
