@@ -59,7 +59,7 @@ def describe_starts(experiment: Experiment[Any]) -> list[str]:
     elif len(valid):
         findings.append(
             words(
-                "Of the {count} starts, {same} reach the lowest value, {best:,.10g}; "
+                "The lowest value, {best:,.10g}, comes from {same} of the {count} starts; "
                 "the worst ends at {worst:,.10g}.",
                 count=count,
                 same=len(experiment.best_places),
