@@ -78,6 +78,13 @@ def cases(scale):
             "q.segment('photo.png', superpixels=400).save('out/cells.png')",
             "peers.superpixels('photo.png')",
         ),
+        Case(
+            "segment photo.png --merge -o out/",
+            "q.segment('photo.png', merge='auto').save('out/regions.png')",
+            "peers.merged('photo.png')",
+        ),
+        segment("photo.png", "peers.objects('photo.png')", k=2, objects=True),
+        Case("segment folder -k 4 --shared -o out/"),
         Case("segment photo.png -k 4,16 --compare -o out/"),
         Case("segment photo.png -k 8 -o out/ --report out/report.html"),
         *map(compress, pictures),

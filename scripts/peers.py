@@ -14,7 +14,7 @@ from PIL import Image, ImageSequence
 from rasterio import features
 from rasterio.warp import transform_geom
 from scipy import ndimage
-from skimage import color, measure, metrics, segmentation
+from skimage import color, measure, metrics, morphology, segmentation
 from sklearn import cluster, kernel_approximation, preprocessing
 from sklearn import metrics as scores
 
@@ -74,6 +74,20 @@ def regions(source):
 def superpixels(source):
     labels = segmentation.slic(np.asarray(Image.open(source)), 400)
     Image.fromarray(labels.astype(np.uint16)).save("peer.png")
+
+
+def merged(source):
+    labels = segmentation.felzenszwalb(np.asarray(Image.open(source)), 300, 0.8, 2000)
+    Image.fromarray(labels.astype(np.uint16)).save("peer.png")
+
+
+def objects(source):
+    mask = np.asarray(repaint(source, 2)) > 0
+    depths = ndimage.distance_transform_edt(mask)
+    peaks = measure.label(morphology.h_maxima(depths, 2))
+    labels = segmentation.watershed(-depths, peaks, mask=mask)
+    columns = "area", "axis_major_length", "axis_minor_length", "centroid"
+    pd.DataFrame(measure.regionprops_table(labels, properties=columns)).to_csv("peer.csv")
 
 
 def compare(*sources):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageOps
 
 from quantize.image.comparing.compare import Comparison
-from quantize.image.comparing.sheet import on_checkers, preview, sheet_bytes
+from quantize.image.comparing.sheet import MARGIN, on_checkers, preview, sheet_bytes
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
 from quantize.report.blocks import Swatch
@@ -24,6 +24,9 @@ from quantize.support.units import format_bytes
 # However large a batch is, only this many of its files are shown as pictures.
 MOST_PICTURES = 8
 SLIDER_SIZE = 800, 480
+# Measured pictures are shown smaller, and so many of them.
+MEASURED_SIDE, MOST_MEASURED = 400, 500
+UNITS = {"mm2": "mm²", "mm3": "mm³"}
 
 
 def compression_report(records: Sequence[Record], words: Words) -> Report:
@@ -73,6 +76,8 @@ def segmentation_report(records: Sequence[Record], words: Words) -> Report:
     report = _batch_report(words("Segmentation"), records, words)
     done = [record for record in records if record["status"] == "done"]
     results = [(record, result) for record in done for result in record.get("results", [record])]
+    if measured := [record for record in done if _is_measured(record)]:
+        return _measuring_report(report, measured, records)
     for record, result in results[:MOST_PICTURES]:
         report.heading(f"{Path(record['input']).name}, k = {result['k']}")
         if record["input"] != result["output"]:
@@ -105,6 +110,72 @@ def segmentation_report(records: Sequence[Record], words: Words) -> Report:
     return _with_files(
         report, [words.each("File", "Colours", "Passes", "MSE", "PSNR", "Bytes"), *rows], records
     )
+
+
+def _is_measured(record: Record) -> bool:
+    has_background = any("background" in each for each in record.get("classes", ()))
+    return has_background or "objects" in record or record.get("stop_reason") == "model"
+
+
+def _measuring_report(report: Report, done: list[Record], records: Sequence[Record]) -> Report:
+    """Each picture beside its classes, since a figure can only be trusted with a look."""
+    words = report.words
+    for record in done[:MOST_MEASURED]:
+        report.heading(Path(record["input"]).name)
+        numbered = [path for path in record.get("extras", ()) if path.endswith("-objects.png")]
+        paths = [record["input"], record["output"], *numbered]
+        caption = words("The picture and its classes")
+        report.picture(_side_by_side(paths), caption, "webp")
+        units = [unit for unit in UNITS if unit in record["classes"][0]] if record["k"] else []
+        rows = [
+            [
+                _class_name(each, words),
+                Swatch(each["hex"], each["hex"]),
+                each["pixels"],
+                *(each[unit] for unit in units),
+                _share(each, words),
+            ]
+            for each in record["classes"]
+        ]
+        header = [*words.each("Class", "Colour", "Pixels"), *map(UNITS.get, units), words("Share")]
+        report.table([header, *rows], words("The classes"))
+    if len(done) > MOST_MEASURED:
+        report.text(words("Only the first {count} pictures are shown.", count=MOST_MEASURED))
+    # Only the classes of a model mean the same in every picture.
+    count = done[0]["k"] if done[0]["stop_reason"] == "model" else 0
+    has_objects = "objects" in done[0]
+    header = [words("File"), *(_class_name(each, words) for each in done[0]["classes"][:count])]
+    rows = [
+        [r["input"], *(_share(each, words) for each in r["classes"][:count])]
+        + ([len(r["objects"])] if has_objects else [])
+        for r in done
+    ]
+    return _with_files(report, [header + [words("Objects")] * has_objects, *rows], records)
+
+
+def _class_name(row: Record, words: Words) -> str:
+    is_unnamed = row["name"] == f"class {row['class']}"
+    return words("Class {number}", number=row["class"]) if is_unnamed else row["name"]
+
+
+def _share(row: Record, words: Words) -> str:
+    return words("background") if "background" in row else f"{row['share']:.1%}"
+
+
+def _side_by_side(paths: Sequence[str]) -> bytes:
+    """Small and lossy, since there may be hundreds. A stack shows its middle page."""
+    images = []
+    for picture in map(read_picture, paths):
+        middle = len(picture.frames) // 2
+        image = on_checkers(preview(Picture(picture.frames[middle : middle + 1], picture.display)))
+        images.append(ImageOps.contain(image, (MEASURED_SIDE, MEASURED_SIDE)))
+    step = images[0].width + MARGIN
+    sheet = Image.new("RGB", (step * len(images) - MARGIN, images[0].height), "white")
+    for number, image in enumerate(images):
+        sheet.paste(image, (number * step, 0))
+    buffer = io.BytesIO()
+    sheet.save(buffer, "WEBP", quality=85)
+    return buffer.getvalue()
 
 
 def palette_report(records: Sequence[Record], words: Words) -> Report:

@@ -128,11 +128,25 @@ def try_pictures():
         for options in [{}, {"smooth": 3, "position": 1, "min_size": 40}, {"superpixels": 5}]:
             with unless_refused("segment", (picture.shape, options)):
                 require_finite(quantize.segment(picture, 9, **options).mse)
+        for options in [{"merge": "auto"}, {"merge": 3, "flatten": True, "objects": True}]:
+            with unless_refused("segment", (picture.shape, options)):
+                require_finite(quantize.segment(picture, **options).mse)
         for options in [{"k": 2}, {"k": 17}, {"quality": 1}]:
             with unless_refused("compress", (picture.shape, options)):
                 require_finite(quantize.compress(picture, **options).mse)
     # More colours than the first histogram has room for.
     require_finite(quantize.segment(rng.integers(256, size=(600, 600, 3), dtype=np.uint8), 2).mse)
+
+
+def try_stacks():
+    rng = np.random.default_rng(0)
+    for shape in [(2, 1, 5), (3, 17, 15), (20, 2, 33)]:
+        stack = rng.integers(4096, size=shape, dtype=np.uint16)
+        for options in [{"smooth": 2, "min_size": 9}, {"superpixels": 5}, {"merge": 2}]:
+            with unless_refused("segment", (shape, options)):
+                require_finite(quantize.segment(stack, 2, **options).mse)
+    # Only so long a picture is reduced, and its labels enlarged.
+    require_finite(quantize.segment(rng.random((3, 241_001)), merge=4).mse)
 
 
 def try_scenes():
@@ -179,6 +193,7 @@ def main():
         try_classes,
         try_many_points,
         try_pictures,
+        try_stacks,
         try_scenes,
         try_tiled_files,
     ):

@@ -15,11 +15,11 @@ from quantize.image.comparing.compare import describe_error, original_panel
 from quantize.image.comparing.measures import error_figures
 from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.io.read import read_picture
-from quantize.image.jobs.side_files import SideFiles, saver_of
+from quantize.image.jobs.side_files import SideFiles, saver_of, suffix_for
 from quantize.image.picture import Picture
-from quantize.image.segmenting.options import SegmentOptions
+from quantize.image.segmenting.method import Method
 from quantize.image.segmenting.result import Segmentation
-from quantize.image.segmenting.segment import segment
+from quantize.image.segmenting.spatial_clusters import PointSpace
 from quantize.running.batch import Record
 from quantize.running.parallel import for_each
 from quantize.running.targets import Target
@@ -29,6 +29,8 @@ from quantize.support.limits import MAX_PIXELS
 from quantize.support.units import counted, format_bytes
 
 SCORED_PIXELS = 2000
+# The mixed pixels along edges stay below this share.
+NOTED_UNMATCHED = 0.05
 SHEET = "-compare", ".png"
 
 
@@ -36,12 +38,16 @@ SHEET = "-compare", ".png"
 class SegmentJob:
     """What to make of each picture, for one k or several."""
 
-    ks: tuple[int | None, ...]
-    options: SegmentOptions
+    methods: tuple[Method, ...]
     side_files: SideFiles
     suffix: str | None = None
     compare: bool = False
     max_pixels: int = MAX_PIXELS
+
+    @property
+    def ks(self) -> list[int | None]:
+        """The number of classes that each method asks for, if it does."""
+        return [_classes_of(method) for method in self.methods]
 
     @property
     def mark(self) -> str:
@@ -53,7 +59,13 @@ class SegmentJob:
         named, own = target.named_suffix or self.suffix, WRITABLE.get(target.source.suffix.lower())
         suffixes = [named] if named else sorted({".png", default_suffix(target.source, own, 2)})
         pictures = [[target.path(self._tag(each), s) for s in suffixes] for each in self.ks]
-        return pictures + [[target.path(*ending)] for ending in self._endings()]
+        may_be_stack = False, own == "tiff"
+        return pictures + [
+            sorted(
+                {target.path(k_tag + tag, suffix_for(tag, suffix, each)) for each in may_be_stack}
+            )
+            for k_tag, tag, suffix in self._endings()
+        ]
 
     def __call__(self, target: Target) -> Record:
         picture = read_picture(target.source, self.max_pixels)
@@ -61,8 +73,8 @@ class SegmentJob:
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
         scored = _scored_pixels(picture) if len(self.ks) > 2 else np.empty(0, int)
         results, labelings = [], []
-        for k in self.ks:
-            result = segment(picture, k, **self.options)
+        for k, method in zip(self.ks, self.methods, strict=True):
+            result = method.segment(picture)
             results.append(self._write(target, k, picture, result))
             labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
@@ -73,11 +85,8 @@ class SegmentJob:
             **(results[0] if len(results) == 1 else {"results": results}),
         }
         if len(scored):
-            points = (
-                picture.color_space(self.options.get("space", "rgb"))
-                .points(picture.sample_rows[scored])
-                .astype(np.float32)
-            )
+            space = PointSpace.of(picture, self.methods[0].space)
+            points = space.points(picture.sample_rows[scored]).astype(np.float32)
             ks = [each or 0 for each in self.ks]
             errors = [result["mse"] for result in results]
             scores = score_labelings(points, None, Euclidean(), ks, errors, labelings)
@@ -98,7 +107,10 @@ class SegmentJob:
         if self.side_files.regions:
             regions()  # Once, before two threads ask for it.
         savers = [
-            (target.path(own + tag, suffix), saver_of(tag, suffix, picture, result, regions))
+            (
+                target.path(own + tag, suffix_for(tag, suffix, len(picture.frames) > 1)),
+                saver_of(tag, suffix, picture, result, regions),
+            )
             for tag, suffix in self.side_files.endings(k)
         ]
         for_each(lambda pair: target.write(*pair), savers)
@@ -117,19 +129,42 @@ class SegmentJob:
     def _tag(self, k: int | None) -> str:
         return f"-k{k}" if len(self.ks) > 1 else ""
 
-    def _endings(self) -> Iterator[tuple[str, str]]:
+    def _endings(self) -> Iterator[tuple[str, str, str]]:
         for each in self.ks:
-            yield from (
-                (self._tag(each) + tag, suffix) for tag, suffix in self.side_files.endings(each)
-            )
+            yield from ((self._tag(each), *ending) for ending in self.side_files.endings(each))
         if self._has_sheet:
-            yield SHEET
+            yield "", *SHEET
+
+
+@dataclass(frozen=True)
+class MeasureJob:
+    """Only the figures, for a picture whose files an earlier run has written."""
+
+    method: Method
+    max_pixels: int
+
+    def outputs(self, target: Target) -> list[list[Path]]:
+        return []
+
+    def __call__(self, target: Target) -> Record:
+        return _figures(self.method.segment(read_picture(target.source, self.max_pixels)))
+
+
+def _classes_of(method: Method) -> int | None:
+    known = method.example or (method.model.colors if method.model else ())
+    return method.k or len(known) or (None if isinstance(method.merge, str) else method.merge)
 
 
 def describe_result(result: Record) -> str:
     parts = [counted(result["passes"], "pass", "passes")] if result["passes"] else []
     if "regions" in result:
         parts.append(counted(result["regions"], "region"))
+    if "objects" in result:
+        parts.append(counted(len(result["objects"]), "object"))
+    if result.get("specks"):
+        parts.append(f"{counted(result['specks'], 'speck')} ignored")
+    if result.get("unmatched", 0) >= NOTED_UNMATCHED:
+        parts.append(f"{result['unmatched']:.0%} of the pixels resemble no example")
     return ", ".join([*parts, describe_error(result["mse"]), format_bytes(result["bytes"])])
 
 
@@ -140,6 +175,7 @@ def _scored_pixels(picture: Picture) -> Array:
 
 
 def _figures(result: Segmentation) -> Record:
+    objects = result.objects
     return {
         "k": result.k,
         "passes": result.n_iter,
@@ -148,5 +184,8 @@ def _figures(result: Segmentation) -> Record:
         "palette": [hex_color(color) for color in result.palette[: result.k]],
         "centers": result.centers.tolist(),
         "shares": result.shares[: result.k].round(6).tolist(),
+        "classes": result.classes,
+        **({} if objects is None else {"objects": objects.rows, "specks": objects.specks}),
+        **({} if result.unmatched is None else {"unmatched": round(result.unmatched, 4)}),
         **({"errors": result.errors} if result.errors else {}),
     }

@@ -3,6 +3,7 @@
 Both give centres at the picture's depth, with any transparent entry last, and each pixel's index.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.result import Clustering
+from quantize.image.color.names import parse_colors
 from quantize.image.color.spaces import ColorSpace
 from quantize.image.palettes.fit import (
     dark_to_light_order,
@@ -56,6 +58,21 @@ def cluster_means(picture: Picture, labels: Array, sort: bool) -> tuple[Array, A
     indices = np.full(count + 1, len(centers) - 1, np.uint8 if len(centers) <= 256 else np.uint16)
     indices[used[order]] = range(len(used))
     return centers, indices[labels].reshape(-1)
+
+
+def class_colors(
+    picture: Picture, labels: Array, codes: Sequence[str]
+) -> tuple[Array, Array, Array]:
+    """Centres, indices and a palette of these colours. A class that is absent keeps its number."""
+    pixels, count = picture.sample_rows, len(codes)
+    palette = with_channels(parse_colors(codes), pixels.shape[1])
+    totals = measured(labels, pixels, count)[1:]
+    centers = with_channels(mean_colors(totals, pixels.dtype), pixels.shape[1])
+    absent, white = totals[:, PIXELS] == 0, picture.depth.white if picture.depth else 255
+    centers[absent, :3], centers[:, 3:] = np.rint(palette[absent, :3] * (white / 255)), 255
+    indices = np.append(count, np.arange(count)).astype(np.uint8 if count < 256 else np.uint16)
+    centers, palette = (_with_clear_entry(each, picture) for each in (centers, palette))
+    return centers, indices[labels].reshape(-1), palette
 
 
 def _with_clear_entry(centers: Array, picture: Picture) -> Array:

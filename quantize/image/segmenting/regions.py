@@ -10,12 +10,14 @@ from PIL import Image
 from quantize._typing import Array
 from quantize.errors import OptionError, OutputError
 from quantize.image.palettes.fit import with_channels
+from quantize.image.segmenting.stacks import without_page_axis
 from quantize.kernels import regions as columns
 from quantize.spatial.cleaning import without_small_regions
+from quantize.spatial.pieces import connected_pieces
+from quantize.spatial.strays import without_small_pieces
 from quantize.support.files import PathLike, replacing, write_bytes
 
-HEADER = b"region,cluster,area,hex,x,y,left,top,right,bottom\n"
-ROW = b"%d,%d,%d,#%06x,%.2f,%.2f,%d,%d,%d,%d\n"
+PLACE_COLUMNS = {2: b"x,y,left,top,right,bottom", 3: b"x,y,z,left,top,front,right,bottom,back"}
 LINE_COLOR = 255, 235, 0, 255
 # A line is one pixel thick for each so many of the picture's longer side, so that it still
 # shows when the picture is fitted to a screen.
@@ -30,27 +32,22 @@ class Regions:
     clusters: Array  # of each region, from 1
     areas: Array
     colors: Array  # the mean of the pixels measured
-    centers: Array  # x, y
-    boxes: Array  # left, top, right, bottom; the last two lie just outside
+    centers: Array  # x, y; in a stack, also z
+    boxes: Array  # the first x, y (and z), then those just past the last
 
     @classmethod
     def of(cls, label_map: Array, pixels: Array) -> "Regions":
-        from skimage.measure import label
-
-        labels, count = label(label_map, connectivity=1, return_num=True)
-        labels = labels.astype(np.int32)
+        """From a volume of labels, and a row of colour for each pixel."""
+        labels, count = connected_pieces(label_map)
         totals = measured(labels, pixels, count)[1:]
         clusters = np.zeros(count + 1, label_map.dtype)
         clusters[labels] = label_map
-        areas = totals[:, columns.PIXELS]
-        centers = totals[:, [columns.X_SUM, columns.Y_SUM]] / areas[:, None]
         return cls(
-            labels,
+            without_page_axis(labels),
             clusters[1:],
-            areas,
+            totals[:, columns.PIXELS],
             mean_colors(totals)[:, :3],
-            centers,
-            totals[:, columns.LEFT :],
+            *centers_and_boxes(labels, pixels, totals),
         )
 
     def save_labels(self, path: PathLike) -> None:
@@ -63,7 +60,10 @@ class Regions:
         numbers = np.arange(1, len(self.areas) + 1)
         fields = numbers, self.clusters, self.areas, codes, *self.centers.T, *self.boxes.T
         rows = zip(*(field.tolist() for field in fields), strict=True)
-        write_bytes(path, HEADER + b"".join(ROW % row for row in rows))
+        axes = self.labels.ndim
+        header = b"region,cluster,area,hex,%s\n" % PLACE_COLUMNS[axes]
+        line = b"%d,%d,%d,#%06x" + b",%.2f" * axes + b",%d" * 2 * axes + b"\n"
+        write_bytes(path, header + b"".join(line % row for row in rows))
 
 
 def label_map_of(palette: Array, indices: Array) -> Array:
@@ -73,15 +73,35 @@ def label_map_of(palette: Array, indices: Array) -> Array:
 
 
 def merge_small_regions(labels: Array, min_size: int) -> Array:
-    """Each region of fewer pixels joins the neighbour that it borders most."""
-    return np.concatenate(list(without_small_regions([labels], min_size, int(labels.max()))))
+    """In a volume, each region of fewer pixels joins the neighbour that it borders most."""
+    if min_size < 2:
+        return labels
+    if len(labels) > 1:
+        return without_small_pieces(labels, min_size)
+    return np.concatenate(list(without_small_regions(labels, min_size, int(labels.max()))))[None]
 
 
 def measured(labels: Array, pixels: Array, count: int) -> Array:
-    """The totals of labels 0 to `count`, given a row of colour for each pixel."""
+    """The totals of labels 0 to `count`, given a row of colour for each pixel.
+
+    The pages of a volume lie one below the other.
+    """
     totals = np.zeros((count + 1, columns.BOTTOM + 1), np.int64)
-    columns.measure_regions(np.ascontiguousarray(labels), pixels, totals)
+    rows = np.ascontiguousarray(labels).reshape(-1, labels.shape[-1])
+    columns.measure_regions(rows, pixels, totals)
     return totals
+
+
+def centers_and_boxes(labels: Array, pixels: Array, totals: Array) -> tuple[Array, Array]:
+    """As `Regions` has them, from a volume and the totals of its labels from 1."""
+    across = totals[:, [columns.X_SUM, columns.LEFT, columns.RIGHT]]
+    others = [totals]
+    if len(labels) > 1:  # Each other axis in turn is laid out downwards.
+        turned = (each.reshape(len(each), -1) for each in (labels.swapaxes(0, 1), labels))
+        others = [measured(each, pixels, len(totals))[1:] for each in turned]
+    down = (each[:, [columns.Y_SUM, columns.TOP, columns.BOTTOM]] for each in others)
+    sums, starts, stops = np.array([across, *down]).T
+    return sums / np.maximum(totals[:, [columns.PIXELS]], 1), np.hstack([starts, stops])
 
 
 def mean_colors(totals: Array, dtype: DTypeLike = np.uint8) -> Array:
@@ -93,13 +113,13 @@ def mean_colors(totals: Array, dtype: DTypeLike = np.uint8) -> Array:
 
 
 def with_boundaries(frame: Array, labels: Array) -> Array:
-    """The picture with a line wherever two labels meet."""
+    """The picture, or each page, with a line wherever two labels meet."""
     edges = np.zeros(labels.shape, bool)
-    for step in range(1, 2 + max(labels.shape) // PIXELS_PER_LINE):
-        edges[:, step:] |= labels[:, step:] != labels[:, :-step]
-        edges[step:] |= labels[step:] != labels[:-step]
+    for step in range(1, 2 + max(labels.shape[-2:]) // PIXELS_PER_LINE):
+        edges[..., step:] |= labels[..., step:] != labels[..., :-step]
+        edges[..., step:, :] |= labels[..., step:, :] != labels[..., :-step, :]
     drawn = frame.copy()
-    drawn[edges] = LINE_COLOR[: frame.shape[2]]
+    drawn[edges] = LINE_COLOR[: frame.shape[-1]]
     return drawn
 
 
@@ -112,18 +132,23 @@ def save_label_map(labels: Array, path: PathLike) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".tif", ".npy"):
         raise OptionError(f"labels are saved as .png, .tif or .npy, not as {Path(path).name}")
-    if suffix != ".npy" and labels.ndim > 2:
-        raise OutputError(f"the labels of {len(labels)} frames must be saved as .npy")
+    if suffix == ".png" and labels.ndim > 2:
+        raise OutputError(f"the labels of {len(labels)} frames must be saved as .tif or .npy")
     if suffix == ".png" and labels.itemsize > 2:
         raise OutputError(
             f"PNG cannot number {labels.max():,} regions; choose tif or npy, or set --min-size"
         )
+    if suffix == ".tif":
+        return save_pages(labels.reshape(-1, *labels.shape[-2:]).astype(np.int32), path)
     with replacing(path) as scratch, scratch.open("wb+") as stream:
         if suffix == ".npy":
             np.save(stream, labels)
-        elif suffix == ".png":
-            Image.fromarray(labels).save(stream, "PNG", compress_level=2)
         else:
-            Image.fromarray(labels.astype(np.int32)).save(
-                stream, "TIFF", compression="tiff_adobe_deflate"
-            )
+            Image.fromarray(labels).save(stream, "PNG", compress_level=2)
+
+
+def save_pages(pages: Array, path: PathLike) -> None:
+    """Write a TIFF with a page for each."""
+    first, *rest = map(Image.fromarray, pages)
+    with replacing(path) as scratch, scratch.open("wb+") as stream:
+        first.save(stream, "TIFF", append_images=rest, compression="tiff_adobe_deflate")

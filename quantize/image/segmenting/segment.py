@@ -1,45 +1,60 @@
 """`segment`: cluster a picture's pixels, and repaint each with its cluster's centre."""
 
-from collections.abc import Iterator
-from typing import Unpack
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Unpack
 
 from quantize.cluster.options import KMeansOptions
+from quantize.errors import OptionError
 from quantize.image.color.names import ColorsLike
-from quantize.image.io.read import ImageLike, read_picture
-from quantize.image.segmenting.color_clusters import cluster_colors, cluster_means
-from quantize.image.segmenting.options import check_segment_options, kmeans_options
-from quantize.image.segmenting.regions import label_map_of, merge_small_regions
-from quantize.image.segmenting.result import Segmentation, repaint, require_still
-from quantize.image.segmenting.spatial_clusters import cluster_pixels, cluster_superpixels
+from quantize.image.io.read import ImageLike
+from quantize.image.segmenting.method import Method
+from quantize.image.segmenting.options import Background
+from quantize.image.segmenting.result import Segmentation
+from quantize.image.segmenting.stacks import read_stack
 from quantize.running.parallel import using_jobs
-from quantize.support.choices import SpaceName, StartName
+from quantize.support.choices import SegmentSpace, StartName
+from quantize.support.files import PathLike
 from quantize.support.limits import MAX_PIXELS
+
+if TYPE_CHECKING:
+    from quantize.cluster.models.saved import SavedModel
+    from quantize.image.segmenting.classes import Examples
+    from quantize.image.segmenting.merging import Merge
 
 
 def segment(
     image: ImageLike,
     k: int | None = None,
     *,
-    space: SpaceName = "rgb",
+    space: SegmentSpace = "rgb",
     init: StartName | ColorsLike = "auto",
     position: float = 0,
     smooth: float = 0,
     min_size: int = 0,
     superpixels: int | None = None,
+    merge: "Merge | None" = None,
+    flatten: bool = False,
+    shared: Sequence[ImageLike] | None = None,
+    example: "Examples | None" = None,
+    model: "PathLike | SavedModel | None" = None,
+    background: Background | None = None,
+    objects: bool = False,
+    pixel_size: str | None = None,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
     **options: Unpack[KMeansOptions],
 ) -> Segmentation:
-    """Repaint each pixel with the nearest of `k` colours found by k-means.
+    """Repaint each pixel with the nearest of `k` colours; or find regions, classes and objects.
 
     Parameters
     ----------
     image : path, bytes, Pillow image or array
-        Grey, RGB or RGBA. Samples of more than 8 bits are clustered at their own depth.
+        Grey, RGB or RGBA. Samples of more than 8 bits are clustered at their own depth. A TIFF
+        of many pages, or an array of shape (pages, height, width), is one volume.
     k : int, optional
-        The number of clusters. It may be left out only with `superpixels`.
-    space : {"rgb", "lab", "oklab"}
-        Where colours are compared.
+        The number of clusters. `superpixels`, `merge`, `example` and `model` need none.
+    space : {"rgb", "lab", "oklab", "ab"}
+        Where colours are compared. "ab" is Lab without its lightness.
     init : {"auto", "k-means++", "random", "first"} or k colours
         "auto" fits a histogram of sampled pixels. Any other start runs Lloyd's passes [1]_ on every
         pixel. Colours are given as they are shown, in 0..255, and keep their order.
@@ -48,9 +63,28 @@ def segment(
     smooth : float
         Cluster colours that are smoothed over this many pixels (a sigma), keeping edges.
     min_size : int
-        Merge each region of fewer pixels into the neighbour that it borders most.
+        Merge each region of fewer pixels into the neighbour that it borders most. With
+        `objects`, this also says what a speck is.
     superpixels : int, optional
-        Find about this many SLIC superpixels [2]_. With `k`, they are clustered.
+        Find this many SLIC superpixels [2]_. With `k`, they are clustered.
+    merge : int or "auto", optional
+        Join superpixels by colour, texture and edges, until so many regions are left or the edges
+        are strong. With `k`, the regions are clustered. The result's `recut` gives other numbers.
+    flatten : bool
+        Even out uneven light first.
+    shared : list of pictures, optional
+        Fit the k classes to these instead. The result's `model` gives the others the same.
+    example : dict, optional
+        For each class's name, a picture of nothing else, or a list of such pictures.
+    model : path or SavedModel, optional
+        Use these classes, with the `space`, `flatten` and `smooth` that they were fitted with.
+    background : str, int or a list of them, optional
+        The name or number, from 1, of each class to leave out of the shares and the objects.
+    objects : bool
+        Number and measure what is not background: by default, what is not of the class that holds
+        most of the border. Objects that touch are split, and specks are ignored.
+    pixel_size : str, optional
+        Such as "0.1mm", "300dpi" or, for x, y and z, "0.5x0.5x2um". Adds sizes in millimetres.
     max_pixels : int
         Refuse a picture with more pixels, in all frames together.
     jobs : int, optional
@@ -80,24 +114,13 @@ def segment(
     [1001, 1400]
     """
     init = list(init) if isinstance(init, Iterator) else init  # It is read twice.
-    check_segment_options(
-        k, space=space, init=init, position=position, smooth=smooth, min_size=min_size,
-        superpixels=superpixels, **options,
+    if shared is not None and not (isinstance(shared, list | tuple) and shared):
+        raise OptionError("shared must be a list of the pictures that the classes are fitted to")
+    method = Method.of(
+        k, shared is not None, space=space, init=init, position=position, smooth=smooth,
+        min_size=min_size, superpixels=superpixels, merge=merge, flatten=flatten, example=example,
+        model=model, background=background, objects=objects, pixel_size=pixel_size, **options,
     )  # fmt: skip
-    fitting = kmeans_options(k, init, options)
     with using_jobs(jobs):
-        picture = read_picture(image, max_pixels)
-        colors = picture.color_space(space)
-        if picture.is_blank or not (superpixels or position or smooth or min_size > 1):
-            return repaint(picture, *cluster_colors(picture, k or 1, colors, fitting))
-        require_still(picture.frames)
-        if superpixels:
-            labels, run = cluster_superpixels(picture, k, colors, superpixels, position, fitting)
-        elif position or smooth:
-            labels, run = cluster_pixels(picture, k or 1, colors, smooth, position, fitting)
-        else:
-            centers, indices, run = cluster_colors(picture, k or 1, colors, fitting)
-            labels = label_map_of(centers, indices.reshape(picture.frames.shape[1:3]))
-        labels = merge_small_regions(labels, min_size)
-        centers, indices = cluster_means(picture, labels, sort=isinstance(fitting["init"], str))
-        return repaint(picture, centers, indices, run, "superpixels" if k is None else None)
+        picture = read_stack(image, max_pixels)
+        return method.with_classes(shared, max_pixels).segment(picture)

@@ -1,67 +1,103 @@
 """SLIC superpixels, found on a smaller copy of a large picture and then fitted to its edges."""
 
 import math
+from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from PIL import Image
 
 from quantize._typing import Array
-from quantize.image.palettes.fit import with_channels
-from quantize.image.picture import visible_pixels
+from quantize.image.color.spaces import color_space
+from quantize.image.picture import Picture
 from quantize.image.segmenting.regions import mean_colors, measured
+from quantize.image.segmenting.stacks import visible_voxels
+from quantize.kernels.segmenting.resampling import enlarge_page
 from quantize.running.parallel import for_each, spans
-from quantize.spatial.cleaning import without_small_regions
+from quantize.spatial.slic import slic
+from quantize.spatial.strays import in_one_piece_each
 
-# SLIC sees at least this many pixels, and this many for each superpixel. Its time grows with the
-# pixels, and `_enlarged` restores the edges that the smaller copy loses.
-WORKING_PIXELS, PIXELS_EACH = 400_000, 200
-# SLIC also covers what is transparent, so more are asked for; these keep their numbers in 16 bits.
-LEAST_VISIBLE_SHARE, MOST_ASKED = 0.05, 40_000
-STRIP_ROWS = 128
-
-
-def superpixel_labels(frame: Array, count: int) -> Array:
-    """About `count` compact regions, numbered from 1; 0 where the picture is transparent."""
-    from skimage.segmentation import slic
-
-    height, width, channels = frame.shape
-    visible = visible_pixels(frame)
-    rgb = with_channels(frame.reshape(-1, channels), 3).reshape(height, width, 3)
-    if rgb.dtype != np.uint8:  # SLIC stretches its input anyway, so no contrast is lost here.
-        low, high = rgb[visible].min(), rgb[visible].max()
-        rgb = np.rint(np.interp(np.arange(1 << 16), (low, high), (0, 255))).astype(np.uint8)[rgb]
-    rgb = rgb if channels == 3 else rgb * visible[..., None]
-    factor = max(1, math.isqrt(height * width // max(WORKING_PIXELS, PIXELS_EACH * count)))
-    small = np.asarray(Image.fromarray(rgb).reduce(factor))
-    wanted = min(round(count / max(visible.mean(), LEAST_VISIBLE_SHARE)), MOST_ASKED)
-    labels = slic(small.astype(np.float32) / 255, wanted, start_label=1).astype(np.uint16)
-    if factor > 1:
-        colors = mean_colors(measured(labels, small.reshape(-1, 3), int(labels.max())))[:, :3]
-        enlarged = _enlarged(labels, colors.astype(np.int32), rgb, factor)
-        labels = np.concatenate(list(without_small_regions([enlarged], 4 * factor**2, len(colors))))
-    return labels * visible
+# A copy keeps at least this many pixels, or voxels, and this many for each superpixel. The time
+# grows with the pixels, and `enlarged` restores the edges that the copy loses.
+WORKING_PIXELS, WORKING_VOXELS, PIXELS_EACH = 400_000, 1_000_000, 200
+FEWEST_PAGES = 16
+# People part regions by hue more readily than by lightness, which shadows change.
+LAB_WEIGHTS = np.array([[1], [2], [2]], np.float32)
+STRIP_ROWS = 256
 
 
-def _enlarged(labels: Array, colors: Array, rgb: Array, factor: int) -> Array:
-    """Each pixel joins the superpixel of the most like colour among the four cells around it."""
-    out = np.empty(rgb.shape[:2], labels.dtype)
-    rows, columns = (
-        [
-            np.clip((np.arange(side) + shift) // factor, 0, cells - 1)
-            for shift in (-(factor // 2), factor // 2)
-        ]
-        for side, cells in zip(rgb.shape[:2], labels.shape, strict=True)
-    )
+@dataclass(frozen=True, eq=False)
+class WorkingCopy:
+    """A picture in bytes, and the same reduced by a whole factor along each axis."""
 
-    def fill(strip: slice) -> None:
-        choices = np.array(
-            [labels[down[strip]].take(across, axis=1) for down in rows for across in columns]
-        )
-        out[strip] = choices[0]
-        is_open = (choices != choices[0]).any(axis=0)
-        candidates = choices[:, is_open]
-        gaps = np.square(colors[candidates] - rgb[strip][is_open]).sum(axis=2)
-        out[strip][is_open] = np.take_along_axis(candidates, gaps.argmin(axis=0)[None], axis=0)[0]
+    frames: Array
+    small: Array
+    factors: tuple[int, int, int]
 
-    for_each(fill, spans(len(out), STRIP_ROWS))
-    return out
+    @classmethod
+    def of(cls, picture: Picture, superpixels: int, pixels: int) -> "WorkingCopy":
+        frames = _stretched(picture.samples) if picture.depth else picture.frames
+        pages = len(frames)
+        visible = np.count_nonzero(frames[..., 3]) if picture.has_alpha else len(picture.pixels)
+        excess = visible / max(pixels if pages == 1 else WORKING_VOXELS, PIXELS_EACH * superpixels)
+        deep = max(1, min(int(excess ** (1 / 3)), pages // FEWEST_PAGES))
+        factor = max(1, math.isqrt(int(excess / deep)))
+        small = frames[deep // 2 :: deep]
+        if factor > 1:
+            small = np.array([Image.fromarray(page).reduce(factor) for page in small])
+        return cls(frames, np.ascontiguousarray(small), (deep, factor, factor))
+
+    def planes(self) -> Array:
+        """The smaller copy as planes of L, a and b, weighted."""
+        colors = np.ascontiguousarray(self.small.reshape(-1, self.small.shape[3])[:, :3])
+        planes = np.multiply(color_space("lab").points(colors).T, LAB_WEIGHTS, order="C")
+        return planes.reshape(3, *self.small.shape[:3])
+
+    def superpixels(self, planes: Array, count: int) -> Array:
+        """Of the smaller copy. Where all that shows is too faint to be left in it, all counts."""
+        visible = visible_voxels(self.small)
+        return slic(planes, visible if visible.any() else ~visible, count)
+
+    def enlarged(self, labels: Array) -> Array:
+        """Each pixel joins the label of the most like colour among the cells around it."""
+        if self.factors == (1, 1, 1):
+            return labels
+        totals = measured(labels, self.small.reshape(labels.size, -1), int(labels.max()))
+        colors = mean_colors(totals)
+        out = np.empty(self.frames.shape[:3], np.uint16)
+        pages, rows, columns = map(_nearest_cells, out.shape, self.factors, labels.shape)
+
+        def fill(strip: tuple[int, slice]) -> None:
+            z, at = strip
+            cells = labels[pages[z, : 1 + (pages[z, 0] != pages[z, 1])]]
+            enlarge_page(self.frames[z, at], cells, colors, rows[at], columns, out[z, at])
+
+        for_each(fill, product(range(len(out)), spans(len(rows), STRIP_ROWS)))
+        if self.frames.shape[3] == 4:  # Specks that the copy lost join the first label.
+            out = np.maximum(out, 1) * (self.frames[..., 3] > 0)
+        return out
+
+    def tidied(self, labels: Array) -> Array:
+        """Enlarging leaves stray pixels along the edges."""
+        return labels if self.factors == (1, 1, 1) else in_one_piece_each(labels)
+
+
+def superpixel_labels(picture: Picture, count: int) -> Array:
+    """`count` compact regions, numbered from 1; 0 where the picture is transparent."""
+    copy = WorkingCopy.of(picture, count, WORKING_PIXELS)
+    return copy.tidied(copy.enlarged(copy.superpixels(copy.planes(), count)))
+
+
+def _stretched(samples: Array) -> Array:
+    """Deep samples as bytes that span their range, since they may use very little of it."""
+    colors = samples[..., :3] if samples.shape[3] == 3 else samples[samples[..., 3] > 0][:, :3]
+    levels = np.interp(np.arange(1 << 16), (colors.min(), int(colors.max()) + 1), (0, 256))
+    frames = levels.clip(max=255).astype(np.uint8)[samples]
+    frames[..., 3:] = samples[..., 3:]
+    return frames
+
+
+def _nearest_cells(side: int, factor: int, cells: int) -> Array:
+    """For each pixel along an axis, its own cell and the nearest other."""
+    own, within = np.divmod(np.arange(side), factor)
+    return np.column_stack([own, own + np.sign(2 * within + 1 - factor)]).clip(0, cells - 1)

@@ -34,7 +34,7 @@ def test_superpixels_of_a_reduced_copy_follow_the_true_edges(monkeypatch):
     rows, columns = np.mgrid[:400, :500]
     disc = np.hypot(rows - 203, columns - 241) < 150
     picture = np.where(disc[..., None], [220, 40, 40], [20, 60, 160])
-    assert 30 <= segment(picture, superpixels=50).k <= 70
+    assert len(segment(picture, superpixels=50).regions().areas) == 50
     assert (segment(picture, 2, superpixels=50).mask(2) != disc).mean() < 0.001
 
 

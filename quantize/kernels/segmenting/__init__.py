@@ -1,0 +1,1 @@
+"""Superpixels and the regions made of them, on volumes: a picture is a volume of one page."""
