@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from quantize.image.segmenting.segment import segment
     from quantize.raster.assessing.assess import assess
     from quantize.raster.assessing.result import Assessment
+    from quantize.raster.assessing.sampling import ReferenceSample, sample
     from quantize.raster.changes.detect import detect_change
     from quantize.raster.changes.result import Change
     from quantize.raster.classifying.classify import classify
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
     from quantize.verbs.compress import compress_files
     from quantize.verbs.lab import lab_files
     from quantize.verbs.palette import palette_files
+    from quantize.verbs.sample import sample_files
     from quantize.verbs.segment import segment_files
 
 __version__ = "0.1.0"
@@ -57,6 +59,7 @@ __all__ = [
     "OutputError",
     "Palette",
     "QuantizeError",
+    "ReferenceSample",
     "Segmentation",
     "Sweep",
     "TableClustering",
@@ -77,6 +80,8 @@ __all__ = [
     "kmeans",
     "lab_files",
     "palette_files",
+    "sample",
+    "sample_files",
     "segment",
     "segment_files",
     "sweep",
@@ -93,6 +98,7 @@ _MODULES = {
     "KMeans": "cluster.estimator",
     "MiniBatch": "cluster.streaming.minibatch",
     "Palette": "image.palettes.files",
+    "ReferenceSample": "raster.assessing.sampling",
     "Segmentation": "image.segmenting.result",
     "Sweep": "cluster.selection.sweep",
     "TableClustering": "table.result",
@@ -113,6 +119,8 @@ _MODULES = {
     "extract_palette": "image.palettes.extract",
     "kmeans": "cluster.fit",
     "lab_files": "verbs.lab",
+    "sample": "raster.assessing.sampling",
+    "sample_files": "verbs.sample",
     "segment": "image.segmenting.segment",
     "segment_files": "verbs.segment",
     "sweep": "cluster.selection.sweep",

@@ -20,6 +20,7 @@ from quantize.cli.compress import compress
 from quantize.cli.console import NoteHandler, printable
 from quantize.cli.lab import lab
 from quantize.cli.palette import palette
+from quantize.cli.sample import sample
 from quantize.cli.segment import segment
 from quantize.errors import OptionError
 from quantize.running.batch import describe_failure
@@ -50,7 +51,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[segment, compress, palette, compare, classify, change, assess, cluster, lab],
+    commands=[segment, compress, palette, compare, classify, change, sample, assess, cluster, lab],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="quantize")

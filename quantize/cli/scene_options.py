@@ -135,6 +135,13 @@ views = options.together(
 
 
 def class_rows(classes: list[dict[str, Any]]) -> list[list[Any]]:
-    styles = {"class": "", "name": "", "pixels": ",", "share": ".1%", "hectares": ",.2f"}
-    names = [name for name in styles if classes[0][name] is not None]
+    styles = {
+        "class": "",
+        "name": "",
+        "pixels": ",",
+        "share": ".1%",
+        "hectares": ",.2f",
+        "points": ",",
+    }
+    names = [name for name in styles if classes[0].get(name) is not None]
     return [names, *([format(row[name], styles[name]) for name in names] for row in classes)]

@@ -17,6 +17,7 @@ from quantize.report.blocks import Swatch
 from quantize.report.charts import MOST_IN_LEGEND, picture_grid, sweep_figure
 from quantize.report.page import Report
 from quantize.report.words import Words
+from quantize.support.estimates import estimate_rows
 
 MOST_BAND_NAMES, MOST_NUMBERED_CELLS = 16, 15
 
@@ -108,6 +109,24 @@ def assessment_report(names: Sequence[str], result: Assessment, words: Words) ->
             **figures,
         )
     )
+    if other := result.one_to_one:
+        report.text(
+            words(
+                "Matched one to one, it is {overall:.2%} and kappa is {kappa:.4f}.",
+                overall=other.overall,
+                kappa=other.kappa,
+            )
+        )
+    if result.areas:
+        margin = result.overall_margin
+        report.text(words("The 95% interval of overall accuracy is ± {margin:.2%}.", margin=margin))
+        header = words.each(
+            "Class", "Mapped hectares", "Corrected hectares", "Share", "User's", "Producer's"
+        )
+        report.table(
+            [header, *estimate_rows(result.to_dict())],
+            words("Areas and accuracy, with 95% intervals ({design})", design=words(result.design)),
+        )
     report.plot(
         partial(_confusion, result, words),
         words("The confusion matrix, shaded by the share of each row"),
@@ -120,11 +139,12 @@ def assessment_report(names: Sequence[str], result: Assessment, words: Words) ->
         [words.each("Cluster", "Class"), *matches],
         words("Matching: {matching}", matching=words(result.matching)),
     )
+    add_provenance(report, result.provenance)
     report.notes(result.notes)
     return report
 
 
-def add_provenance(report: Report, provenance: Provenance) -> None:
+def add_provenance(report: Report, provenance: Provenance | None) -> None:
     """The inputs, settings and bands, from which the result can be made again."""
     if not provenance:
         return

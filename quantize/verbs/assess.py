@@ -5,7 +5,7 @@ import os
 from quantize.raster.assessing.assess import assess
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
-from quantize.support.choices import Language, Matching
+from quantize.support.choices import Design, Language, Matching
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import DEFAULT_UNLABELLED
@@ -19,6 +19,7 @@ def assess_files(
     output: PathLike | None = None,
     *,
     matching: Matching | None = None,
+    design: Design | None = None,
     field: str | None = None,
     nodata: float = DEFAULT_UNLABELLED,
     report: PathLike | None = None,
@@ -33,9 +34,9 @@ def assess_files(
     Parameters
     ----------
     class_map, reference : path
-        The map, and a raster or GeoJSON file of the true classes.
+        The map, and a raster, polygons or points of the true classes.
     output : path, optional
-        Write the matrix and the accuracies as CSV.
+        Write the matrix, the accuracies and the areas as CSV.
     report : path, optional
         Also write an HTML report.
     lang : {"en", "zh"}
@@ -57,7 +58,9 @@ def assess_files(
     with guarding_inputs(*inputs):
         is_done(existing, [output], report, inputs)
         page = report_file(report, lang, existing)
-        result = assess(*inputs, matching=matching, field=field, nodata=nodata, jobs=jobs)
+        result = assess(
+            *inputs, matching=matching, design=design, field=field, nodata=nodata, jobs=jobs
+        )
         if output:
             result.save(output)
         if page:

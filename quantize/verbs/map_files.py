@@ -22,13 +22,15 @@ from quantize.support.text import shared_start
 ZONES, PREVIEW = "-zones.csv", "-preview.png"
 
 
-def map_path(output: PathLike | None, inputs: Sequence[PathLike], tag: str) -> Path:
+def map_path(
+    output: PathLike | None, inputs: Sequence[PathLike], tag: str, suffix: str = ".tif"
+) -> Path:
     """The file that `output` names, or one named after the inputs in that folder or this one."""
     if output and Path(output).suffix and not Path(output).is_dir():
         return Path(output)
     stems = [real(path).stem for path in inputs]
     stem = stems[0] if len(stems) == 1 else shared_start(stems).rstrip("_-. ")
-    return Path(output or "", f"{stem}-{tag}.tif".lstrip("-"))
+    return Path(output or "", f"{stem}-{tag}{suffix}".lstrip("-"))
 
 
 def beside(path: Path, endings: Mapping[str, object]) -> dict[str, Path]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.errors import InputError
+from quantize.raster.assessing.strata import classes_in, levels
 from quantize.raster.geometry.grid import Window
 from quantize.raster.geometry.shapes import Shapes
-from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.scenes.scene import Scene
-from quantize.raster.vectors.fields import class_labels
+from quantize.raster.vectors.fields import Label
 from quantize.running.parallel import ordered_map
 from quantize.support.limits import MAX_CLASSES
 from quantize.support.phrases import phrase
@@ -51,9 +51,8 @@ def _pairs(
     """`classes` may hold `most` distinct numbers."""
     if not labelled.any():
         return Pairs()
-    chip = scene.read(window)
-    values, rows = _levels(np.where(chip.valid, chip.raw[0], 0)[labelled], MAX_CLASSES)
-    kinds, columns = _levels(classes[labelled], most)
+    values, rows = levels(classes_in(scene, window)[labelled])
+    kinds, columns = levels(classes[labelled], most)
     counts = np.bincount(rows * len(kinds) + columns)
     return Pairs(
         {
@@ -63,27 +62,23 @@ def _pairs(
     )
 
 
-def _levels(values: Array, most: int) -> tuple[list[int], Array]:
-    """The distinct values, and the position of each value among them."""
-    if values.dtype == np.uint8:
-        return list(range(int(values.max()) + 1)), values.astype(np.int64)
-    levels = np.unique(values)
-    if len(levels) > most or (levels % 1).any():
-        raise InputError("the map or the reference holds measurements, not class numbers")
-    return [int(level) for level in levels], levels.searchsorted(values)
-
-
-def vector_pairs(scene: Scene, vectors: Vectors, field: str | None, notes: list[str]) -> Pairs:
-    """With polygons and points, whose property `field` is their class."""
-    shapes, classes = Shapes.on(scene.grid, vectors, notes), class_labels(vectors, field, notes)
-    pairs, unmet = Pairs(), {n for n, name in enumerate(classes, 1) if name is not None}
+def feature_pairs(scene: Scene, shapes: Shapes) -> Pairs:
+    """By the map's value and the number of a feature, from 0."""
+    pairs = Pairs()
     for found in ordered_map(partial(_shape_pairs, scene, shapes), scene.windows()):
-        for (value, feature), count in found.items():
-            if (name := classes[feature - 1]) is not None:
-                pairs[value, name] += count
-                unmet.discard(feature)
+        pairs.update({(value, feature - 1): count for (value, feature), count in found.items()})
+    return pairs
+
+
+def labelled_pairs(found: Pairs, classes: list[Label | None], notes: list[str]) -> Pairs:
+    """From those by feature, each of which has one of `classes`."""
+    pairs, unmet = Pairs(), {n for n, name in enumerate(classes) if name is not None}
+    for (value, feature), count in found.items():
+        if (name := classes[feature]) is not None:
+            pairs[value, name] += count
+            unmet.discard(feature)
     if unmet:
-        lost = ", ".join(sorted({str(classes[feature - 1]) for feature in unmet}))
+        lost = ", ".join(sorted({str(classes[feature]) for feature in unmet}))
         notes.append(
             phrase(
                 "Reference features that lie outside the map, under others or between pixel "
@@ -99,7 +94,6 @@ def _shape_pairs(scene: Scene, shapes: Shapes, window: Window) -> Pairs:
     burned = shapes.burned(window)
     pairs = _pairs(scene, window, burned, burned > 0, len(shapes.polygons))
     if len(points := shapes.points_in(window)):
-        chip = scene.read(window)
-        values = np.where(chip.valid, chip.raw[0], 0)[points[:, 1], points[:, 2]].astype(int)
+        values = classes_in(scene, window)[points[:, 1], points[:, 2]].astype(int)
         pairs.update(zip(values.tolist(), (points[:, 0] + 1).tolist(), strict=True))
     return pairs

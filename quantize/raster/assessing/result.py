@@ -1,4 +1,4 @@
-"""What `assess` returns: a confusion matrix, after clusters are matched to classes."""
+"""What `assess` returns: a confusion matrix, and the accuracies and areas that follow from it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from quantize._typing import Array
-from quantize.raster.assessing.pairs import Pairs
-from quantize.support.choices import Matching
+from quantize.raster.assessing.estimates import OFF_THE_MAP, Tally
+from quantize.raster.maps.provenance import Provenance
+from quantize.support.choices import Design, Matching
 from quantize.support.csv_text import write_csv
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
@@ -17,23 +18,31 @@ UNMATCHED = "unmatched"
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """A confusion matrix, and the accuracies that follow from it.
+    """A confusion matrix, and the accuracies and areas that follow from it.
+
+    A margin is half of a 95% confidence interval. Only a random sample has margins and areas, so
+    they are NaN and empty for polygons or a raster, unless `design` says that those are one.
 
     Attributes
     ----------
     classes : tuple of str
         The classes of the reference.
     matrix : ndarray of shape (classes, classes + 1)
-        Rows are reference classes. Columns are the same classes as mapped, then one for values
-        that match no class.
-    overall, kappa : float
-        The share that is right, and Cohen's kappa.
-    producers, users, f1 : ndarray of shape (classes,)
+        Counts. Rows are reference classes. Columns are the same classes as mapped, then one for
+        values that match no class.
+    overall, overall_margin, kappa : float
+        The share that is right, and Cohen's kappa. A stratified sample is weighted by area.
+    producers, producers_margin, users, users_margin, f1 : ndarray of shape (classes,)
         Each class's recall, its precision, and their harmonic mean.
-    matching : str
-        How the map's values were given classes.
+    areas : list of dict
+        For each class: `mapped_hectares`, the corrected `hectares` and `hectares_margin`, and
+        `share` and `share_margin`.
+    design, matching : str
+        How the sample is taken to be drawn, and how the map's values were given classes.
     matches : dict
         The class of each value of the map, or None.
+    one_to_one : Assessment or None
+        With majority matching, the same under one-to-one matching.
     notes : tuple of str
         What was left out or assumed.
 
@@ -46,41 +55,77 @@ class Assessment:
     """
 
     classes: tuple[str, ...]
-    matrix: Array
     matching: Matching
     matches: dict[int, str | None]
+    design: Design
+    tally: Tally
+    mapped_sizes: Array | None  # of each class; None unless the reference is a random sample
+    one_to_one: "Assessment | None" = None
     notes: tuple[str, ...] = ()
     inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
+    provenance: Provenance | None = None
+
+    @property
+    def matrix(self) -> Array:
+        return self._crossed(self.tally.cells[:, 3]).round().astype(np.int64)
 
     @property
     def overall(self) -> float:
-        return float(self.matrix.trace() / self.matrix.sum())
+        return self._overall[0]
+
+    @property
+    def overall_margin(self) -> float:
+        return self._overall[1] * self._margin_factor
 
     @property
     def kappa(self) -> float:
-        shares = self.matrix / self.matrix.sum()
-        chance = float(shares.sum(axis=1) @ shares.sum(axis=0)[:-1])
+        areas = self._crossed(self.tally.weights)
+        chance = float(areas.sum(axis=1) @ areas.sum(axis=0)[:-1] / areas.sum() ** 2)
         return (self.overall - chance) / (1 - chance) if chance < 1 else np.nan
 
     @property
     def producers(self) -> Array:
         """The share of each reference class that is mapped as it."""
-        return _shares(self.matrix.diagonal(), self.matrix.sum(axis=1))
+        return self._accuracies(self.tally.reference)[0]
+
+    @property
+    def producers_margin(self) -> Array:
+        return self._accuracies(self.tally.reference)[1] * self._margin_factor
 
     @property
     def users(self) -> Array:
         """The share of what is mapped as each class that is right; NaN if nothing is."""
-        return _shares(self.matrix.diagonal(), self.matrix.sum(axis=0)[:-1])
+        return self._accuracies(self.tally.mapped)[0]
+
+    @property
+    def users_margin(self) -> Array:
+        return self._accuracies(self.tally.mapped)[1] * self._margin_factor
 
     @property
     def f1(self) -> Array:
-        return _shares(
-            2 * self.matrix.diagonal(), self.matrix.sum(axis=1) + self.matrix.sum(axis=0)[:-1]
-        )
+        areas = self._crossed(self.tally.weights)
+        return 2 * areas.diagonal() / (areas.sum(axis=1) + areas.sum(axis=0)[:-1])
+
+    @property
+    def areas(self) -> list[dict[str, Any]]:
+        if self.mapped_sizes is None:
+            return []
+        tally, rows = self.tally, []
+        for at, name in enumerate(self.classes):
+            part = (tally.reference == at) & self._on_map
+            sizes = float(self.mapped_sizes[at]), *tally.total(part)
+            keys = "mapped_hectares", "hectares", "hectares_margin"
+            hectares = (
+                dict(zip(keys, sizes, strict=True)) if tally.are_hectares else dict.fromkeys(keys)
+            )
+            share, margin = tally.ratio(part, self._on_map)
+            rows.append({"class": name, **hectares, "share": share, "share_margin": margin})
+        return rows
 
     def rows(self) -> list[list[Any]]:
         """The matrix and each class's accuracies, with headings."""
-        shown = len(self.classes) + bool(self.matrix[:, -1].any())
+        matrix = self.matrix
+        shown = len(self.classes) + bool(matrix[:, -1].any())
         header = [
             "reference \\ map",
             *[*self.classes, UNMATCHED][:shown],
@@ -89,66 +134,82 @@ class Assessment:
             "F1",
         ]
         scores = np.column_stack([self.producers, self.users, self.f1]).round(4).tolist()
-        each = zip(self.classes, self.matrix[:, :shown].tolist(), scores, strict=True)
+        each = zip(self.classes, matrix[:, :shown].tolist(), scores, strict=True)
         return [header, *([name, *counts, *map(_plain, row)] for name, counts, row in each)]
+
+    def area_rows(self) -> list[list[Any]]:
+        """Each class's area and accuracies with their margins, with headings; or nothing."""
+        names = ("users", "users_margin", "producers", "producers_margin")
+        scores = np.column_stack([getattr(self, name) for name in names]).tolist()
+        rows = [[*area.values(), *own] for area, own in zip(self.areas, scores, strict=False)]
+        rounded = [
+            [_plain(round(v, 4)) if isinstance(v, float) else v for v in row] for row in rows
+        ]
+        return [[*self.areas[0], *names], *rounded] if rows else []
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain lists and numbers, as --json prints them."""
         by_class = {
             name: list(map(_plain, getattr(self, name).tolist()))
-            for name in ("producers", "users", "f1")
+            for name in ("producers", "producers_margin", "users", "users_margin", "f1")
         }
-        matches = {str(value): name for value, name in self.matches.items()}
-        figures = {
-            "overall": self.overall,
-            "kappa": _plain(self.kappa),
+        other = self.one_to_one
+        return {
+            **self._totals(),
             "samples": int(self.matrix.sum()),
+            "design": self.design,
+            "matching": self.matching,
+            "matches": {str(value): name for value, name in self.matches.items()},
+            "one_to_one": other and other._totals(),
+            "classes": list(self.classes),
+            "matrix": self.matrix.tolist(),
+            **by_class,
+            "areas": self.areas,
         }
-        matrix = {"classes": list(self.classes), "matrix": self.matrix.tolist()}
-        return {**figures, "matching": self.matching, "matches": matches, **matrix, **by_class}
 
     def save(self, path: PathLike) -> None:
-        """Write CSV."""
-        totals: list[list[Any]] = [
-            ["overall", round(self.overall, 4)],
-            ["kappa", _plain(round(self.kappa, 4))],
+        """Write CSV: the matrix, the totals and then any areas."""
+        totals = self._totals()
+        if self.one_to_one:
+            totals |= {f"one-to-one {k}": v for k, v in self.one_to_one._totals().items()}
+        lines: list[list[Any]] = [
+            [name, value and round(value, 4)]
+            for name, value in totals.items()
+            if value is not None or name == "kappa"
         ]
+        lines += [["matching", self.matching], ["design", self.design]]
+        areas = self.area_rows()
         with guarding_inputs(*self.inputs):
-            write_csv(path, [*self.rows(), *totals, ["matching", self.matching]])
+            write_csv(path, [*self.rows(), *lines, *[[]] * bool(areas), *areas])
 
+    def _totals(self) -> dict[str, float | None]:
+        return {
+            name: _plain(getattr(self, name)) for name in ("overall", "overall_margin", "kappa")
+        }
 
-def matched(pairs: Pairs, names: list[str], matching: Matching | None) -> Assessment:
-    """Give each value of the map a class, and count. `names` are those of the map's classes."""
-    values = sorted({value for value, _ in pairs})
-    kinds = sorted({kind for _, kind in pairs}, key=lambda kind: (isinstance(kind, str), kind))
-    counts = np.array([[pairs[value, kind] for kind in kinds] for value in values])
-    classes = [str(kind) for kind in kinds]
-    folded = [name.casefold() for name in classes]
-    is_named = (
-        bool(names)
-        and max(values) <= len(names)
-        and not set(folded).isdisjoint(name.casefold() for name in names)
-    )
-    matching = matching or ("none" if is_named else "majority")
-    chosen = np.full(len(values), len(classes))
-    if matching == "majority":
-        chosen = counts.argmax(axis=1)
-    elif matching == "one-to-one":
-        from scipy.optimize import linear_sum_assignment
+    @property
+    def _on_map(self) -> Array:
+        return self.tally.mapped != OFF_THE_MAP
 
-        rows, columns = linear_sum_assignment(counts, maximize=True)
-        chosen[rows] = columns
-    else:
-        for row, value in enumerate(values):
-            own = names[value - 1].casefold() if is_named else str(value)
-            chosen[row] = folded.index(own) if own in folded else len(classes)
-    matrix = counts.T @ (chosen[:, None] == np.arange(len(classes) + 1))
-    matches = {value: [*classes, None][at] for value, at in zip(values, chosen, strict=True)}
-    return Assessment(tuple(classes), matrix, matching, matches)
+    @property
+    def _margin_factor(self) -> float:
+        return np.nan if self.mapped_sizes is None else 1
 
+    @property
+    def _overall(self) -> tuple[float, float]:
+        return self.tally.ratio(self.tally.mapped == self.tally.reference, self._on_map)
 
-def _shares(parts: Array, wholes: Array) -> Array:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+    def _accuracies(self, classes: Array) -> Array:
+        """The share that is right of each class, by one side's `classes`, and its margin."""
+        is_right = self.tally.mapped == self.tally.reference
+        wholes = ((classes == at) & self._on_map for at in range(len(self.classes)))
+        return np.array([self.tally.ratio(whole & is_right, whole) for whole in wholes]).T
+
+    def _crossed(self, amounts: Array) -> Array:
+        """Their sums by reference class and mapped class."""
+        sums, kept = np.zeros((len(self.classes), len(self.classes) + 1)), self._on_map
+        np.add.at(sums, (self.tally.reference[kept], self.tally.mapped[kept]), amounts[kept])
+        return sums
 
 
 def _plain(value: float) -> float | None:

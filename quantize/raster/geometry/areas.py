@@ -60,6 +60,10 @@ class Areas:
         areas = self._of_pixels(window, labels.reshape(window.shape) > 0)
         return np.bincount(labels.ravel(), areas.ravel(), len(counts))
 
+    def at(self, rows: Array, columns: Array) -> Array:
+        """The hectares of single pixels."""
+        return np.nan_to_num(_hectares(self.grid, rows + 0.5, columns + 0.5))
+
     def _of_pixels(self, window: Window, wanted: Array | bool = True) -> Array:
         """A pixel whose centre lies off the Earth has no area."""
         rows, columns = (np.arange(side.start, side.stop) + 0.5 for side in window)

@@ -16,7 +16,6 @@ from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import TILE, names_file, write_map
 from quantize.raster.maps.legend import Legend
-from quantize.raster.maps.polygons import require_few_regions, write_polygons
 from quantize.raster.maps.provenance import Provenance, current_provenance, recording
 from quantize.raster.maps.quicklook import Quicklook, thumbnail_step
 from quantize.raster.maps.zones import Zones, count_zones, read_zones
@@ -62,10 +61,11 @@ class ClassMap:
             write_map(path, self.grid, self.strips(), self.legend)
 
     def save_polygons(self, path: PathLike) -> None:
-        """Write each connected region as a GeoJSON polygon."""
-        require_few_regions(self.strips())
-        with self._saving():
-            write_polygons(path, self.store, self.grid, self.legend.names)
+        """Write each connected region as a polygon: in a GeoPackage for .gpkg, or else GeoJSON."""
+        from quantize.raster.maps.polygons import write_polygons
+
+        with self._saving(), closing(self.as_scene()) as scene:
+            write_polygons(path, scene, dict(enumerate(self.legend.names, 1)))
 
     def zones(self, polygons: PathLike | Vectors) -> Zones:
         """The pixels and hectares of each class in each polygon of a file."""

@@ -19,13 +19,15 @@ from quantize import __version__
 from quantize.cluster.models.saved import SavedModel
 from quantize.raster.scenes.bands import Band
 from quantize.raster.scenes.scene import Scene
-from quantize.support.limits import DEFAULT_SEED
 from quantize.support.text import displayable
 
 Provenance = dict[str, Any]
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
-INPUTS, FILES = ("scene", "tiles", "before", "after"), ("mask", "model", "classes", "train")
+INPUTS, FILES = (
+    ("scene", "tiles", "before", "after", "class_map", "reference"),
+    ("mask", "model", "classes", "train"),
+)
 # These say where results go or how work is shared, and never change a map.
 INCIDENTAL = {
     "output", "window", "client", "jobs", "overwrite", "skip_existing", "save_model", "report",
@@ -66,7 +68,7 @@ def recorded(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
             and (plain := _plain(value, name in FILES)) not in (defaults.get(name), [])
         }
         provenance = {"version": __version__, "function": function.__name__, "inputs": inputs}
-        with recording(provenance | {"settings": {"seed": DEFAULT_SEED, **settings}}):
+        with recording(provenance | {"settings": settings}):
             return function(*args, **kwargs)
 
     return run

@@ -36,13 +36,14 @@ class Zones:
 
     def records(self) -> list[dict[str, Any]]:
         """For each zone: its number from 1, its fields, and the size of each class in it."""
-        hectares = None if self.hectares is None else self.hectares.round(6).tolist()
+        used = [n for n, name in enumerate(self.names, 1) if name]
+        hectares = None if self.hectares is None else self.hectares[:, used].round(6).tolist()
         return [
             {
                 "zone": at + 1,
                 "fields": fields,
-                "pixels": self.pixels[at, 1:].tolist(),
-                "hectares": hectares and hectares[at][1:],
+                "pixels": self.pixels[at, used].tolist(),
+                "hectares": hectares and hectares[at],
                 "nodata_pixels": int(self.pixels[at, 0]),
             }
             for at, fields in enumerate(self.properties)
@@ -52,12 +53,13 @@ class Zones:
         """The table with its headings: in hectares or, failing those, in pixels."""
         unit, sizes = ("pixels", self.pixels) if self.hectares is None else ("ha", self.hectares)
         fields = list(dict.fromkeys(name for each in self.properties for name in each))
-        header = ["zone", *fields, *(f"{name} ({unit})" for name in (*self.names, "no data"))]
-        zones = zip(self.properties, np.roll(sizes, -1, axis=1).round(6).tolist(), strict=True)
-        return [
-            header,
-            *([n, *map(own.get, fields), *row] for n, (own, row) in enumerate(zones, 1)),
-        ]
+        # A number between those of the classes has no name.
+        columns = {n: name for n, name in enumerate(self.names, 1) if name} | {0: "no data"}
+        header = ["zone", *fields, *(f"{name} ({unit})" for name in columns.values())]
+        zones = enumerate(
+            zip(self.properties, sizes[:, [*columns]].round(6).tolist(), strict=True), 1
+        )
+        return [header, *([n, *map(own.get, fields), *row] for n, (own, row) in zones)]
 
     def save(self, path: PathLike) -> None:
         """Write CSV."""

@@ -61,7 +61,7 @@ def test_reference_points_outside_the_map_are_counted(write, truth, tmp_path):
     (tmp_path / "r.geojson").write_text(json.dumps({"features": features}))
     result = assess(write("map.tif", truth), tmp_path / "r.geojson")
     assert result.classes == ("1",)
-    assert "left out: 1, of the classes lake" in result.notes[-1]
+    assert "left out: 1, of the classes lake" in " ".join(result.notes)
 
 
 def test_a_reference_may_have_more_polygons_than_a_map_has_classes(write, tmp_path):
