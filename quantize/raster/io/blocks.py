@@ -1,4 +1,4 @@
-"""Decode each block of a coarse band once, though several windows and threads need it.
+"""Decode each large block of a band once, though several windows and threads need it.
 
 GDAL's cache belongs to one handle and is small, and JPEG 2000 takes far longer to decode than to
 classify.

@@ -27,7 +27,7 @@ class HaloReader:
 
     def __init__(self, scene: Scene, halo: int, side: int | None = None) -> None:
         self.scene, self.halo = scene, halo
-        cells = scene.windows(side, halo)
+        cells = scene.small_windows(side, halo)
         self._across = sum(cell.rows == cells[0].rows for cell in cells)
         steps = zip(cells[0].shape, scene.grid.whole.shape, strict=True)
         is_moved = halo > 0 and all(step >= 2 * halo or step == whole for step, whole in steps)

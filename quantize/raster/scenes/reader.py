@@ -17,7 +17,7 @@ from quantize.raster.io.forking import delaying_forks
 from quantize.raster.io.gdal import open_raster, quietly, reading
 from quantize.raster.io.stacks import layers_of, stacked
 from quantize.raster.io.tiles import DeflatedTiles
-from quantize.raster.scenes.bands import Band
+from quantize.raster.scenes.bands import Band, Source
 
 # Fill values near the limit of float32 often differ from their tag in the last digit.
 LARGEST_MEASUREMENT = 1e30
@@ -50,6 +50,13 @@ def placement(source: Grid, grid: Grid) -> Placement | None:
         source = Grid(source.height * repeats, source.width * repeats, source.crs, finer)
     offset = direct_offset(source, grid)
     return None if offset is None else Placement(offset, repeats)
+
+
+def has_large_blocks(source: Source, repeats: int = 1) -> bool:
+    """Whether several windows need each block of a file, which they should then share."""
+    is_plain = source.is_file and source.colors is None and not (source.alpha or source.has_mask)
+    shortest, longest = sorted(source.block)
+    return is_plain and shortest * repeats > LARGE_BLOCK and longest <= 4 * LARGE_BLOCK
 
 
 class Reader:
@@ -112,16 +119,6 @@ class Reader:
             while self._opened:
                 self._opened.pop().close()
 
-    @property
-    def _shares_blocks(self) -> bool:
-        """Whether a block of the file is larger than the part that one window needs."""
-        source, repeats = self._source, self._placement.repeats if self._placement else 1
-        is_plain = source.colors is None and not (source.alpha or source.has_mask)
-        is_large = (
-            min(source.block) * repeats > LARGE_BLOCK and max(source.block) <= 4 * LARGE_BLOCK
-        )
-        return repeats > 1 and is_plain and is_large and len(self._bands) == 1
-
     def _read_array(self, window: Window, out: Array) -> Array | None:
         part = self._source.data[:, *window][[band.index - 1 for band in self._bands]]
         out[:] = np.asarray(part)
@@ -141,7 +138,11 @@ class Reader:
         source = self._source
         ranges = window.ranges()
         indexes = [band.index for band in self._bands]
-        if self._shares_blocks:
+        if (
+            self._placement
+            and len(indexes) == 1
+            and has_large_blocks(source, self._placement.repeats)
+        ):
 
             def decode(block: Ranges) -> Array:
                 with reading(source.data):

@@ -20,7 +20,7 @@ from quantize.raster.io.gdal import decoding_in_parallel
 from quantize.raster.scenes.bands import Band, describe_names
 from quantize.raster.scenes.chip import Chip, kernel_dtype
 from quantize.raster.scenes.quality import FlagReader, OutlineReader, QualityMask
-from quantize.raster.scenes.reader import Reader, direct_offset, placement
+from quantize.raster.scenes.reader import Reader, direct_offset, has_large_blocks, placement
 from quantize.raster.scenes.sources import SceneLike, list_bands
 from quantize.running.parallel import remote_map, spans
 from quantize.support.phrases import phrase
@@ -146,6 +146,20 @@ class Scene:
         height, width = (side, side) if side else self._window_shape(halo)
         rows, columns = spans(self.grid.height, height), spans(self.grid.width, width)
         return [Window(down, across) for down in rows for across in columns]
+
+    def small_windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
+        """For work on every window in turn. Where those can share blocks, they are narrower."""
+        windows, stored = self.windows(side, halo), self.stored_bands
+        height, width = windows[0].shape
+        is_file_each = len({band.source for band in stored}) == len(stored)
+        if side or height * width <= WINDOW_SIDE**2 or not is_file_each:
+            return windows
+        if not any(has_large_blocks(band.source) for band in stored):
+            return windows
+        columns = spans(self.grid.width, max(WINDOW_SIDE**2 // height, 4 * halo))
+        return [
+            Window(down, across) for down in spans(self.grid.height, height) for across in columns
+        ]
 
     def read(self, window: Window) -> Chip:
         if self.decoded:
