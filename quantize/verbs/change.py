@@ -130,6 +130,7 @@ def change_files(
         "status": "done",
         "output": str(path),
         "method": result.method,
+        "reliable": result.is_reliable,
     }
     record |= {"threshold": result.threshold, "classes": result.classes(), "notes": result.notes}
     record |= {"from_to": result.from_to.rows()} if result.from_to else {}

@@ -10,7 +10,7 @@ from quantize.cluster.models.gaussians import Gaussians, fit_gaussians, posterio
 
 # These were tuned on the labelled scenes of docs/classifying.md.
 # Run for longer, EM spends its classes on mixed pixels and on outliers.
-PASSES, SHRINKAGE = 3, 0.25
+PASSES, SHRINKAGE = 2, 0.25
 # At 1, merging would follow the likelihood alone. A little more favours whole fields.
 MINGLING_WEIGHT = 1.2
 # The share of a patch that a class counts as having, even if none of it is of that class.

@@ -63,7 +63,7 @@ def detect_change(
     client: Any = None,
     jobs: int | None = None,
 ) -> Change:
-    """Map where two dates differ by more than gain, offset and noise.
+    """Map where two dates differ by more than gain, offset, noise, haze and a small shift.
 
     Parameters
     ----------
@@ -126,13 +126,13 @@ def detect_change(
         dates = paired_dates(dates, notes, keep_bands=bands is not None)
         pair = Pair.of_dates(dates, masks, notes, align=align)
         check_tiff_output(output)
-        pair, sampler, values = sample_pair(pair, method, notes, keep_bands=bands is not None)
-        with closing(pair):
+        sample = sample_pair(pair, method, notes, keep_bands=bands is not None)
+        with closing(pair := sample.pair):
             method = method or ("irmad" if min(len(d.bands) for d in pair.dates) > 1 else "cva")
-            difference = fit_difference(method, sampler, values, len(pair.dates[0].bands), smooth)
+            difference = fit_difference(method, sample, smooth)
             if threshold is None:
-                difference, threshold = with_threshold(difference, sampler, notes)
-            table = from_to_table(pair, values, k, seed, difference, threshold) if k else None
+                difference, threshold = with_threshold(difference, sample, notes)
+            table = from_to_table(sample, k, seed, difference, threshold) if k else None
             store, statistics = _map_change(pair, difference, threshold, window, output)
     return Change(
         grid=pair.grid,
@@ -140,12 +140,16 @@ def detect_change(
         store=store,
         pixels=statistics[0].pixels,
         hectares=statistics[0].hectares,
-        notes=(*dict.fromkeys(notes), *statistics[0].describe_removed()),
+        notes=(
+            *dict.fromkeys(filter(None, [sample.stability.doubt, *notes])),
+            *statistics[0].describe_removed(),
+        ),
         quicklooks=tuple(date.quicklook for date in statistics),
         inputs=pair.files,
         method=method,
         threshold=float(threshold),
         from_to=table,
+        is_reliable=not sample.stability.doubt,
         difference=replace(
             difference, features=replace(difference.features, scene=pair.released())
         ),

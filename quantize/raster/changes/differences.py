@@ -15,14 +15,17 @@ from quantize.cluster.models.scaling import Scaling
 from quantize.errors import InputError
 from quantize.kernels.bands import weigh_patches
 from quantize.raster.changes.matching import (
+    DARK_LIFT,
     FEW_LEVELS,
     FITTED_PIXELS,
     agreeing,
+    are_decibels,
     matched_scaling,
     usual_values,
 )
+from quantize.raster.changes.pair import PairSample
 from quantize.raster.pixels.features import Features
-from quantize.raster.pixels.sampling import Sampler, thinned
+from quantize.raster.pixels.sampling import Drawn, thinned
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 from quantize.spatial.smoothing import reach_of, smoothed
@@ -32,12 +35,15 @@ from quantize.support.choices import ChangeMethod
 DEFAULT_SIGMA = {"irmad": 0.7, "cva": 0.7, "log-ratio": 1.2, "pca": 0.0}
 MAD_ROUNDS, MAD_TOLERANCE = 30, 1e-3
 CHI_STEPS = 4096
+# One date is taken as the noisy one if that so shortens the tail of the magnitudes, at a quantile.
+PLAINLY_SHORTER, TAIL = 0.97, 0.9
 # Even equal scenes differ by rounding. This is the least spread of a standardised difference.
 LEAST_SPREAD = 1e-3
 # With so few bands, IR-MAD needs a start that a large change has not drawn off.
 FEW_BANDS = 2
-# Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
-DARK_LIFT = 0.05
+# The ratio is uneven if it varies so many times as much among the darkest pixels as among all. Its
+# zero is then put so many times as far below the mean.
+DARK_SHARE, UNEVEN, EVEN_LIFT = 0.05, 1.7, 8
 PATCH, PATCH_COMPONENTS = 5, 3
 
 
@@ -50,7 +56,7 @@ class Difference:
     ceiling: float = np.inf  # keeps a huge change from spreading when it is smoothed
     pattern: Array | None = None  # weights over a patch, which replace the smoothing
     rounding: float = 0  # the typical length that rounding the stored values gives
-    sampled: Array | None = None  # at the sampled pixels, if fitting has found that already
+    sampled: Drawn | None = None  # at the sampled pixels, if fitting has found that already
 
     @property
     def halo(self) -> int:
@@ -72,21 +78,18 @@ class Difference:
         return sliding_window_view(_padded(self(chip)[0], chip.valid), chip.valid.shape)
 
 
-def fit_difference(
-    method: ChangeMethod, sampler: Sampler, values: Array, count: int, smooth: float | None
-) -> Difference:
-    """Fit a method to sampled `values`, whose first `count` columns are the first date's."""
+def fit_difference(method: ChangeMethod, sample: PairSample, smooth: float | None) -> Difference:
     fit = {"irmad": irmad, "cva": change_vectors, "log-ratio": log_ratio, "pca": patch_components}
-    return fit[method](sampler, values, count, DEFAULT_SIGMA[method] if smooth is None else smooth)
+    return fit[method](sample, DEFAULT_SIGMA[method] if smooth is None else smooth)
 
 
-def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
+def irmad(sample: PairSample, sigma: float) -> Difference:
     """Nielsen's iteratively reweighted multivariate alteration detection.
 
     It finds the combinations of each date's bands that agree best where nothing has changed, so
     gains, offsets and mixing between bands do not count as change.
     """
-    scene, values = sampler.scene, _for_fitting(values)
+    scene, count, values = sample.pair, sample.bands_before, _for_fitting(sample.unchanged)
     standard = Scaling.fitted("standard", values, scene.names)
     scaled = standard.apply(values)
     weights = np.ones(len(values))
@@ -111,16 +114,33 @@ def irmad(sampler: Sampler, values: Array, count: int, sigma: float) -> Differen
         if last.shape == correlations.shape and np.abs(last - correlations).max() < MAD_TOLERANCE:
             break
         lengths = np.sqrt(np.square(matrix.T @ centered.T).sum(axis=0))
+        # Scaled to the median of a chi distribution, or the weights would close in on one surface.
+        lengths *= np.sqrt(len(spreads) - 2 / 3) / max(float(np.median(lengths)), LEAST_SPREAD)
         weights = _chance_of_longer(lengths, len(spreads))
         last = correlations
+    matrix = _allowing_for_noise(matrix, correlations, centered, count)
     scaling = replace(standard, offsets=standard.offsets + mean * standard.spreads)
     features = Features(scene, scaling, matrix)
     return Difference(features, sigma, rounding=_typical_length(rounding, matrix))
 
 
-def change_vectors(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
+def _allowing_for_noise(matrix: Array, correlations: Array, centered: Array, count: int) -> Array:
+    """Subtract only as much of a date as the other shows, where just the other is noisy.
+
+    Detail that one date has, and that the noise of the other hides, would else count as change.
+    """
+    choices = np.array([matrix] * 3)
+    choices[1, :count] *= correlations
+    choices[2, count:] *= correlations
+    choices[1:] *= np.sqrt(2 / (1 + correlations))  # Their spread is 1 again.
+    lengths = [np.linalg.norm(centered @ each, axis=1) for each in choices]
+    middles, tails = np.quantile(lengths, [0.5, TAIL], axis=1) + LEAST_SPREAD
+    return np.asarray(choices[(tails / middles * [PLAINLY_SHORTER, 1, 1]).argmin()])
+
+
+def change_vectors(sample: PairSample, sigma: float) -> Difference:
     """Band by band differences, after matching each date's mean and spread."""
-    scene, values = sampler.scene, _for_fitting(values)
+    scene, count, values = sample.pair, sample.bands_before, _for_fitting(sample.unchanged)
     matrix, scaling = _subtraction(scene, count), matched_scaling(values)
     rounding = _rounding_variances(values) / scaling.spreads**2
     features = Features(scene, scaling, matrix)
@@ -138,18 +158,37 @@ def _rounding_variances(values: Array) -> Array:
     return np.array([np.diff(b).min() ** 2 / 12 if len(b) > FEW_LEVELS else 0 for b in bands])
 
 
-def log_ratio(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
+def log_ratio(sample: PairSample, sigma: float) -> Difference:
     """For radar, whose noise multiplies. The signed ratio is smoothed, so that speckle cancels."""
-    matrix, values = _subtraction(sampler.scene, count), _for_fitting(values)
-    if (values < 0).mean() > 0.01:  # Decibels are logarithms already.
+    scene, count, values = sample.pair, sample.bands_before, _for_fitting(sample.unchanged)
+    matrix = _subtraction(scene, count)
+    if are_decibels(values):  # Decibels are logarithms already.
         scaling = Scaling("none", np.zeros(2 * count), np.full(2 * count, 10 / np.log(10)))
     else:
-        scaling = Scaling("log", -DARK_LIFT * _matched_means(values) - 1e-30, np.ones(2 * count))
-    ratios = _Ratios(sampler.scene, scaling, matrix, sigma, gains=np.zeros(count, np.float32))
-    sampled = sampler.rows(ratios, ratios.halo)
-    gains = usual_values(_for_fitting(sampled))
-    lengths = np.sqrt(np.square(sampled - gains).sum(axis=1, keepdims=True))
+        scaling = Scaling("log", _darkest(values), np.ones(2 * count))
+    ratios = _Ratios(scene, scaling, matrix, sigma, gains=np.zeros(count, np.float32))
+    sampled = sample.sampler.draw(ratios, ratios.halo)
+    gains = usual_values(_for_fitting(sample.mostly_unchanged(sampled)))
+    lengths = sampled.mapped(lambda rows: np.linalg.norm(rows - gains, axis=1, keepdims=True))
     return Difference(replace(ratios, gains=gains), 0, sampled=lengths)
+
+
+def _darkest(values: Array) -> Array:
+    """For each band, the value whose logarithm would be minus infinity.
+
+    Radar has no offset, and its noise shrinks with the signal. Where a band's dark pixels show that
+    either is untrue, the dates are matched, and lifted so far that their ratio is even.
+    """
+    darkest = -DARK_LIFT * _matched_means(values) - 1e-30
+    before, after = np.hsplit(np.log(np.maximum(values, 0) - darkest), 2)
+    gaps = np.abs(after - before - np.median(after - before, axis=0))
+    is_dark = before + after <= np.quantile(before + after, DARK_SHARE, axis=0)
+    in_the_dark = np.nanmedian(np.where(is_dark, gaps, np.nan), axis=0)
+    if (in_the_dark <= UNEVEN * np.median(gaps, axis=0) + LEAST_SPREAD).all():
+        return darkest
+    matched = matched_scaling(values)
+    depths = np.maximum(*np.hsplit(matched.offsets / matched.spreads, 2)).clip(1) * EVEN_LIFT
+    return np.asarray(matched.offsets - np.tile(depths, 2) * matched.spreads)
 
 
 def _matched_means(values: Array) -> Array:
@@ -170,14 +209,14 @@ class _Ratios(Features):
         return super().__call__(chip) - self.gains[:, None, None]
 
 
-def patch_components(sampler: Sampler, values: Array, count: int, sigma: float) -> Difference:
+def patch_components(sample: PairSample, sigma: float) -> Difference:
     """Celik's method: two-means on the principal components of patches of the difference.
 
     The nearer of two centres depends only on the position along the line between them, so that
     position, a weighted sum over the patch, serves as the magnitude.
     """
-    difference = change_vectors(sampler, values, count, sigma)
-    patches = _for_fitting(sampler.rows(difference.patches, difference.halo + PATCH // 2))
+    difference = change_vectors(sample, sigma)
+    patches = _for_fitting(sample.sampler.rows(difference.patches, difference.halo + PATCH // 2))
     patches = np.where(np.isnan(patches), patches[:, [PATCH**2 // 2]], patches).astype(np.float64)
     axes = principal_axes(np.cov(patches.T, ddof=0))[1][:, :PATCH_COMPONENTS]
     centers = kmeans(patches @ axes, 2, algorithm="fast").centers

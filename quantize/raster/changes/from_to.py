@@ -12,7 +12,7 @@ from quantize.cluster.result import Model
 from quantize.errors import InputError
 from quantize.raster.changes.differences import Difference
 from quantize.raster.changes.matching import FITTED_PIXELS, matched_scaling
-from quantize.raster.changes.pair import Pair
+from quantize.raster.changes.pair import PairSample
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.pixels.features import Features
@@ -53,16 +53,16 @@ class FromTo:
 
 
 def from_to_table(
-    pair: Pair, values: Array, k: int, seed: int, difference: Difference, threshold: float
+    sample: PairSample, k: int, seed: int, difference: Difference, threshold: float
 ) -> FromTo:
     """The second date is first matched to the first, so that haze or gain moves no pixel.
 
     A pixel that the change map calls unchanged keeps its class, though noise may tip it over.
     """
-    count = len(pair.dates[0].bands)
+    pair, values, count = sample.pair, sample.drawn.rows, sample.bands_before
     if len(pair.bands) != 2 * count:
         raise InputError("one model needs the same bands at both dates; choose them with --bands")
-    scaling = matched_scaling(thinned(values, FITTED_PIXELS))
+    scaling = matched_scaling(thinned(sample.unchanged, FITTED_PIXELS))
     result = kmeans(np.vstack(np.hsplit(scaling.apply(values), 2)).astype(np.float32), k, seed=seed)
     k, areas = len(result.centers), Areas.of(pair.grid)
     reader = HaloReader(pair, difference.halo)

@@ -16,6 +16,14 @@ NOISE_IN_MEDIANS = 6
 # A large change is plain if it lies so many deviations from the rest, which a split of pure noise
 # never does, and if it is not slight.
 LARGE_SHARE, PLAIN_DEVIATIONS, PLAIN_GAP = 0.15, 6, 0.7
+# Keeps the logarithm of a dark pixel finite and its noise small, as a share of the mean.
+DARK_LIFT = 0.05
+
+
+def are_decibels(values: Array) -> bool:
+    """Of both dates. Power is negative only where noise makes it so."""
+    shares = [(date < 0).mean() for date in np.array_split(values, 2, axis=-1)]
+    return bool(min(shares) > 0.01 or max(shares) > 0.5)
 
 
 def matched_scaling(values: Array) -> Scaling:

@@ -9,8 +9,11 @@ import numpy as np
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.changes.clipping import Clipping
+from quantize.raster.changes.corrections import REACH, Haze, Shift
+from quantize.raster.changes.matching import DARK_LIFT, are_decibels
+from quantize.raster.changes.stability import Stability, find_stable
 from quantize.raster.geometry.grid import Window
-from quantize.raster.pixels.sampling import Sampler
+from quantize.raster.pixels.sampling import Drawn, Sampler, stored_planes
 from quantize.raster.pixels.usable import describe_empty, empty_bands, nothing_left
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.masks import MaskRule
@@ -26,6 +29,8 @@ class Pair(Scene):
 
     dates: tuple[Scene, ...] = ()
     clipping: Clipping | None = None
+    shift: Shift | None = None
+    haze: Haze | None = None
 
     @classmethod
     def of_dates(
@@ -75,6 +80,18 @@ class Pair(Scene):
         return self._on_one_grid(*map(Scene.without_bands, self.dates, empty))
 
     def read(self, window: Window) -> Chip:
+        if not (self.shift or self.haze):
+            return self._read_both(window)
+        wider = self.grid.widened(window, REACH if self.shift else 0)
+        chip = self._read_both(wider)
+        raw = chip.raw.astype(np.result_type(chip.raw, np.float32), copy=False)
+        if self.shift:
+            self.shift.undo(raw, chip.valid)
+        if self.haze:
+            self.haze.undo(raw, wider)
+        return replace(chip, raw=raw).part(window.within(wider))
+
+    def _read_both(self, window: Window) -> Chip:
         first, second = chips = [date.read(window) for date in self.dates]
         named = zip(("before", "after"), chips, strict=True)
         causes = {
@@ -96,19 +113,66 @@ class Pair(Scene):
             date.close()
 
 
+@dataclass(frozen=True, eq=False)
+class PairSample:
+    """What a method is fitted to."""
+
+    pair: Pair  # without empty bands, clipping, shift or haze
+    sampler: Sampler
+    drawn: Drawn  # measurements
+    stability: Stability
+
+    @property
+    def bands_before(self) -> int:
+        """Of the first date's bands, which come first."""
+        return len(self.pair.dates[0].bands)
+
+    @property
+    def unchanged(self) -> Array:
+        return self.mostly_unchanged(self.drawn)
+
+    def mostly_unchanged(self, drawn: Drawn) -> Array:
+        """Rows of which most have not changed, from anything that the sampler has drawn."""
+        stable = self.stability.stable
+        return drawn.rows if stable is None else np.concatenate(drawn.patches[stable])
+
+
 def sample_pair(
     pair: Pair, method: ChangeMethod | None, notes: list[str], *, keep_bands: bool
-) -> tuple[Pair, Sampler, Array]:
-    """The pair without empty bands or clipping, a sampler of it, and the sampled measurements."""
+) -> PairSample:
+    """Sample both dates, find their stable ground, and correct what is no change."""
     with closing(pair):
-        sampler, (raw, *_) = Sampler.of(pair)
-        if not len(raw) and not keep_bands:
+        sampler, drawn = Sampler.of(pair)
+        if not len(drawn.rows) and not keep_bands:
             pair = pair.without_empty_bands(notes)
-            sampler, (raw, *_) = Sampler.of(pair)
-    if not len(raw):
+            sampler, drawn = Sampler.of(pair)
+    if not len(drawn.rows):
         raise nothing_left(pair)
-    are_paired = len(pair.bands) == 2 * len(pair.dates[0].bands)
+    count, is_ratio = len(pair.dates[0].bands), method == "log-ratio"
+    are_paired = len(pair.bands) == 2 * count
     # A ratio has no use for values below zero.
-    if are_paired and (clipping := Clipping.found_in(raw, with_floors=method != "log-ratio")):
-        pair, raw = replace(pair, clipping=clipping), clipping.undone(raw.T).T
-    return pair, replace(sampler, scene=pair), pair.measurements(raw)
+    if are_paired and (clipping := Clipping.found_in(drawn.rows, with_floors=not is_ratio)):
+        pair, drawn = (
+            replace(pair, clipping=clipping),
+            drawn.mapped(lambda r: clipping.undone(r.T).T),
+        )
+    patches = pair.measurements(drawn.patches)
+    stability = find_stable(_as_logarithms(patches) if is_ratio else patches, count)
+    stable = slice(None) if stability.stable is None else stability.stable
+    if are_paired and not stability.doubt:
+        patches = drawn.patches[stable].astype(float)
+        shift, haze = Shift.found_in(patches), Haze.found_in(patches, drawn.places[stable])
+        if found := [each.describe() for each in (shift, haze) if each]:
+            notes += found
+            with closing(pair := replace(pair, shift=shift, haze=haze)):
+                drawn = replace(sampler, scene=pair).draw(stored_planes)
+    return PairSample(
+        pair, replace(sampler, scene=pair), drawn.mapped(pair.measurements), stability
+    )
+
+
+def _as_logarithms(values: Array) -> Array:
+    """Radar's noise multiplies, so it is even only in these. Decibels are logarithms already."""
+    if are_decibels(values):
+        return values
+    return np.log(np.maximum(values, 0) + DARK_LIFT * np.abs(values).mean(axis=(0, 1)) + 1e-30)

@@ -38,6 +38,8 @@ class Change(ClassMap):
         The magnitude above which a pixel has changed.
     from_to : FromTo or None
         If `k` was given, the `pixels` and `hectares` that went from each class to each.
+    is_reliable : bool
+        False if the data cannot tell which part changed. The first note then says why.
     notes : tuple of str
         What was left out, changed or assumed.
 
@@ -52,6 +54,7 @@ class Change(ClassMap):
     method: ChangeMethod
     threshold: float
     from_to: FromTo | None
+    is_reliable: bool
     difference: Difference
 
     def magnitude(self) -> Array:

@@ -51,8 +51,8 @@ HELD_VALUES = 12_000_000
 # Tuned on the labelled scenes of docs/classifying.md.
 REFINED_PRIOR = SpatialPrior(radius=2, strength=4)
 # k-means cuts a broad class in two sooner than it finds a small one. So refining starts from twice
-# the clusters, or from this many more.
-MOST_SPARE_CLUSTERS = 24
+# the clusters, but at most this many more.
+MOST_SPARE_CLUSTERS = 6
 
 
 class Fitted(NamedTuple):

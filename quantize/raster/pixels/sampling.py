@@ -37,22 +37,25 @@ class Drawn(NamedTuple):
 
     rows: Array
     patches: Array  # (patches, pixels, columns), in reading order; the centre stands in for nodata
+    places: Array  # the row and column of each patch
     incomplete: float = 0  # about how many more rows there would be if one band were enough
 
     @classmethod
     def joined(cls, parts: Sequence["Drawn"]) -> "Drawn":
-        rows, patches, incomplete = zip(*parts, strict=True)
-        return cls(np.concatenate(rows), np.concatenate(patches), sum(incomplete))
+        rows, patches, places, incomplete = zip(*parts, strict=True)
+        return cls(
+            np.concatenate(rows), np.concatenate(patches), np.concatenate(places), sum(incomplete)
+        )
 
     @classmethod
     def nothing(cls, columns: int) -> "Drawn":
-        return cls(np.empty((0, columns)), np.empty((0, PATCH_SIDE**2, columns)))
+        return cls(np.empty((0, columns)), np.empty((0, PATCH_SIDE**2, columns)), np.empty((0, 2)))
 
     def mapped(self, function: Callable[[Array], Array]) -> "Drawn":
         """With a function of rows applied to all the pixels."""
         flat = function(self.patches.reshape(-1, self.patches.shape[2]))
         patches = flat.reshape(*self.patches.shape[:2], flat.shape[1])
-        return Drawn(function(self.rows), patches, self.incomplete)
+        return self._replace(rows=function(self.rows), patches=patches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,14 +160,15 @@ def pick(
 
     is_all = total == valid.size and stride == 1
     rows = values.reshape(-1, valid.size).T if is_all else gathered(*chosen(stride))
-    patches = gathered(*_patches_around(*chosen(patch_stride), valid))
+    centers = np.array(chosen(patch_stride))
+    patches = gathered(*_patches_around(centers[:, :, None], valid))
+    places = centers.T + np.array([side.start for side in window])
     incomplete = 0 if total == valid.size else _count_with_a_band(chip, scene.names, own) - total
-    return Drawn(rows, patches, incomplete / stride)
+    return Drawn(rows, patches, places, incomplete / stride)
 
 
-def _patches_around(rows: Array, columns: Array, valid: Array) -> tuple[Array, Array]:
+def _patches_around(centers: Array, valid: Array) -> tuple[Array, Array]:
     """A row of places for each patch."""
-    centers = np.array([rows, columns])[:, :, None]
     steps = np.indices((PATCH_SIDE, PATCH_SIDE)).reshape(2, 1, -1) - PATCH_SIDE // 2
     places = (centers + steps).clip(0, np.reshape(valid.shape, (2, 1, 1)) - 1)
     rows, columns = np.where(valid[*places], places, centers)

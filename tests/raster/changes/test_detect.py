@@ -3,6 +3,7 @@ import pytest
 import rasterio
 import rasterio.shutil
 from rasterio.transform import from_origin
+from scipy import ndimage
 
 from quantize import (
     InputError,
@@ -110,3 +111,49 @@ def test_rounding_is_no_change(samples, count, gain):
     assert (detect_change(scene, after).labels == 2).mean() < 0.001
     after[:, 20:50, 20:50] += 40
     assert (detect_change(scene, after).labels[20:50, 20:50] == 2).mean() > 0.95
+
+
+def noisy(scene, noise=0.1):
+    """With another gain and offset, and noise in deviations of each band."""
+    errors = np.random.default_rng(0).normal(0.2, noise, scene.shape)
+    return 1.08 * scene + errors * scene.std(axis=(1, 2), keepdims=True)
+
+
+@pytest.mark.parametrize("method", CHANGE_METHODS)
+def test_noise_at_one_date_a_shift_and_haze_are_no_change(scene, method):
+    moved = ndimage.shift(scene, (0, 0.5, -0.5), order=1, mode="nearest")
+    haze = 0.5 * scene.std(axis=(1, 2), keepdims=True) * np.linspace(0, 1, scene.shape[2])
+    for after, note in [
+        (noisy(scene, 0.3), "differ little"),
+        (noisy(moved), "0.7 pixels apart"),
+        (noisy(scene + haze), "haze"),
+    ]:
+        for dates in ((scene, after), (after, scene)):
+            result = detect_change(*dates, method=method)
+            assert (result.labels == 2).mean() < 0.01, note
+            assert note in " ".join(result.notes) and result.is_reliable
+
+
+def test_a_patch_is_found_in_a_shifted_date_in_any_window(scene):
+    after = noisy(ndimage.shift(with_patch(scene), (0, 0.5, 0.5), order=1, mode="nearest"))
+    labels = detect_change(scene, after).labels
+    assert (labels[PATCH] == 2).mean() > 0.97 and (labels == 2).sum() < 1.4 * 900
+    np.testing.assert_array_equal(detect_change(scene, after, window=32).labels, labels)
+
+
+@pytest.mark.parametrize("method", CHANGE_METHODS)
+def test_a_flood_over_most_of_the_scene_is_the_change(scene, method):
+    flooded = scene.copy()
+    flooded[:, 35:] = np.array([90, 80, 60, 12, 12, 11])[:, None, None]
+    result = detect_change(scene, noisy(flooded), method=method)
+    assert (result.labels[38:] == 2).mean() > 0.95 and (result.labels[:32] == 2).mean() < 0.03
+    assert result.is_reliable
+
+
+def test_it_says_when_the_data_cannot_tell(cli, write, scene):
+    brighter = scene.copy()
+    brighter[:, :60] += 40
+    for after in (noisy(brighter), scene[:, ::-1, ::-1], noisy(scene) - 1.08 * scene):
+        dates = write("before.tif", scene), write("after.tif", after)
+        [record] = cli("change", *dates, "--json", "--overwrite").records
+        assert not record["reliable"] and "cannot tell" in record["notes"][0]

@@ -67,7 +67,9 @@ def test_tiles_named_like_bands_stay_tiles_and_keep_class_names(write, fields, t
     assert found.matches == {1: "water", 2: None, 3: None}
 
 
-@pytest.mark.parametrize(("cleaning", "redone"), [({}, "--x"), ({"min_size": 5}, "xxx")])
+@pytest.mark.parametrize(
+    ("cleaning", "redone"), [({"refine": "none"}, "--x"), ({}, "-xx"), ({"min_size": 5}, "xxx")]
+)
 def test_a_resumed_run_maps_what_has_changed(write, fields, tmp_path, cleaning, redone):
     def tile(number, bands):
         place = {**UTM, "transform": from_origin(500_000 + 1500 * number, 3_500_000, 30, 30)}
