@@ -125,6 +125,8 @@ def cases(scale):
             "q.assess('before-map.tif', 'after-map.tif')",
             "peers.assess('before-map.tif', 'after-map.tif')",
         ),
+        Case("sample before-map.tif -n 500 -o out/points.gpkg", "q.sample('before-map.tif', 500)"),
+        Case("classify before.tif -k 8 -o out/map.tif --min-size 50 --polygons gpkg"),
         cluster(),
         cluster("table.xlsx"),
         *(cluster(algorithm=name) for name in ("fast", "lloyd", "medians", "annealing", "isodata")),

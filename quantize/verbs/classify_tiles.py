@@ -29,7 +29,7 @@ from quantize.raster.geometry.vectors import Vectors
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.geotiff import check_tiff_output
 from quantize.raster.maps.legend import Legend
-from quantize.raster.maps.provenance import current_provenance, recorded
+from quantize.raster.maps.provenance import current_provenance, note_scenes, recorded
 from quantize.raster.maps.vrt import write_vrt
 from quantize.raster.maps.zones import read_zones, zones_of_tiles
 from quantize.raster.products.folders import tile_paths
@@ -196,6 +196,7 @@ def classify_tiles(
             opened = open_tiles(paths, partial(open_tile, model=plan))
         classifier = Classifier.of(plan, classes, majority)
         opened = [replace(t, scene=t.scene and classifier.prepared(t.scene)) for t in opened]
+        note_scenes(next(tile.scene for tile in opened if tile.scene))
         for path in model_files:
             plan.save(path)
 

@@ -7,6 +7,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.raster.geometry.grid import Grid, Window
 from quantize.raster.pixels.sampling import thinned
+from quantize.raster.products.product import SURFACE
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
 
@@ -23,7 +24,8 @@ class Quicklook:
         self._step = thumbnail_step(scene.grid)
         self._is_plain = not scene.grid.is_georeferenced and scene.bands[0].dtype == np.uint8
         shown = shown_bands(scene)
-        self._scales = scene.scales[shown]
+        self._scales, self._offsets = scene.scales[shown], scene.offsets[shown]
+        self._has_haze = scene.bands[shown[0]].unit != SURFACE
         self._is_true_color = bool(_true_color_bands(scene)) and not self._is_plain
         self._shape = self._shrunk(scene.grid.whole).shape
         self._parts: list[tuple[Window, Array]] = []
@@ -45,7 +47,9 @@ class Quicklook:
             some = planes.reshape(3, -1)[:, thinned(places, STRETCH_PIXELS)]
             low, high = np.percentile(some, STRETCH_PERCENTILES, axis=1)
         if self._is_true_color:
-            # One gain for all three keeps the hues. Each band's own black takes the haze away.
+            # One gain for all three keeps the hues. Each band's own black takes any haze away.
+            if not self._has_haze:
+                low = ((low * self._scales + self._offsets).min() - self._offsets) / self._scales
             high = low + np.abs((high - low) * self._scales).max() / np.abs(self._scales)
         power = 1 / DISPLAY_GAMMA if self._is_true_color else 1
         picture = np.empty((*valid.shape, 4), np.uint8)
