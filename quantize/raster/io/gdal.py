@@ -17,7 +17,7 @@ from quantize.raster.io.stacks import Layer, layers_of, stacked
 from quantize.running.parallel import threads_allowed
 
 # GDAL's default is a share of all memory, which a scene read once would fill to no purpose.
-CACHE_BYTES = 64 << 20
+CACHE_BYTES, SMALL_CACHE_BYTES = 64 << 20, 16 << 20
 OWN_TAG = "QUANTIZE"
 # rasterio lets some of GDAL's errors through as they are, and has no public name for those.
 GDAL_ERRORS = RasterioError, CPLE_BaseError
@@ -29,6 +29,12 @@ _first_process = os.getpid()
 def environment() -> Any:
     """To be held for a whole job."""
     return rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES)
+
+
+def shrink_cache() -> None:
+    """For the rest of a job that keeps the blocks that it needs again by itself."""
+    if rasterio.env.hasenv():
+        rasterio.env.setenv(GDAL_CACHEMAX=SMALL_CACHE_BYTES)
 
 
 def gdal_threads() -> int:

@@ -10,6 +10,7 @@ from typing import Any
 from quantize.cluster.models.saved import SavedModel
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid
+from quantize.raster.io.gdal import shrink_cache
 from quantize.raster.products.product import Product
 from quantize.raster.products.sensors import NOT_GROUND
 from quantize.raster.scenes.bands import Band, BandsLike, choose_bands, describe_names
@@ -52,6 +53,8 @@ def open_scene(
         scene = replace(scene, quality=quality_masks(products, keep_clouds, notes))
     if bands is None and not model:
         scene = replace(scene, bad_bands=tuple(band.name for band in every if band.is_bad))
+    if scene.shares_blocks:
+        shrink_cache()
     protect(*(file for band in every for file in band.source.files))
     scene = scene.held() if hold else scene
     if nodata is None and not keep_zeros and has_zero_border(scene):

@@ -147,14 +147,17 @@ class Scene:
         rows, columns = spans(self.grid.height, height), spans(self.grid.width, width)
         return [Window(down, across) for down in rows for across in columns]
 
+    @property
+    def shares_blocks(self) -> bool:
+        """Whether each band is a file of large blocks, as in Sentinel-2; see `SharedBlocks`."""
+        sources = {band.source for band in self.stored_bands}
+        return len(sources) == len(self.stored_bands) and any(map(has_large_blocks, sources))
+
     def small_windows(self, side: int | None = None, halo: int = 0) -> list[Window]:
         """For work on every window in turn. Where those can share blocks, they are narrower."""
-        windows, stored = self.windows(side, halo), self.stored_bands
+        windows = self.windows(side, halo)
         height, width = windows[0].shape
-        is_file_each = len({band.source for band in stored}) == len(stored)
-        if side or height * width <= WINDOW_SIDE**2 or not is_file_each:
-            return windows
-        if not any(has_large_blocks(band.source) for band in stored):
+        if side or height * width <= WINDOW_SIDE**2 or not self.shares_blocks:
             return windows
         columns = spans(self.grid.width, max(WINDOW_SIDE**2 // height, 4 * halo))
         return [

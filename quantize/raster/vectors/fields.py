@@ -1,6 +1,7 @@
 """The class that each feature is labelled with."""
 
 import re
+import unicodedata
 from typing import Any
 
 from quantize.errors import InputError, OptionError
@@ -11,6 +12,7 @@ Label = int | str
 LIKELY_FIELDS = (
     "class", "label", "class_name", "classname", "landcover", "name", "class_id", "code", "类别",
 )  # fmt: skip
+NUMBERING_FIELDS = ("id", "fid", "objectid", "no", "编号", "序号")
 
 
 def class_labels(vectors: Vectors, field: str | None, notes: list[str]) -> list[Label | None]:
@@ -27,20 +29,29 @@ def class_labels(vectors: Vectors, field: str | None, notes: list[str]) -> list[
     # "Forest" and "forest" are one class, spelled as it is first.
     spellings: dict[str, str] = {}
     return [
-        spellings.setdefault(label.casefold(), label) if isinstance(label, str) else label
+        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
+        if isinstance(label, str)
+        else label
         for label in labels
     ]
 
 
 def _class_field(vectors: Vectors, field: str | None) -> str:
     names = list(dict.fromkeys(name for each in vectors.properties for name in each))
-    wanted = [field] if field else names if len(names) == 1 else LIKELY_FIELDS
+    wanted = [field] if field else names if _is_only_field(vectors, names) else LIKELY_FIELDS
     for name in (name for want in wanted for name in names if name.casefold() == want.casefold()):
         return name
     raise OptionError(
         f"say with --field which field of {vectors.name} holds the class; "
         f"there are: {', '.join(names) or 'none'}"
     )
+
+
+def _is_only_field(vectors: Vectors, names: list[str]) -> bool:
+    """Whether there is one field, and it does more than number some points."""
+    if len(names) != 1 or vectors.polygons or names[0].casefold() not in NUMBERING_FIELDS:
+        return len(names) == 1
+    return len({str(each.get(names[0])) for each in vectors.properties}) < len(vectors.properties)
 
 
 def _label(value: Any) -> Label | None:

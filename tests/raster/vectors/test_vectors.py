@@ -115,6 +115,12 @@ def test_a_bad_table_of_points(class_map, tmp_path, text, message):
         assess(class_map, tmp_path / "points.csv")
 
 
+def test_the_numbers_of_points_are_not_their_classes(class_map, tmp_path):
+    (tmp_path / "points.csv").write_text("id,x,y\n1,500100,3499000\n2,500200,3499000")
+    with pytest.raises(OptionError, match="say with --field"):
+        assess(class_map, tmp_path / "points.csv")
+
+
 def test_zones_may_overlap_and_reach_beyond_the_map(cli, write, fields, tmp_path):
     wide = shapely.box(499_000, 35e5 - 900, 503_000, 3_501_000)
     far = shapely.box(6e5, 35e5, 61e4, 36e5)
