@@ -1,6 +1,7 @@
 """What people use today, each from file to file."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -120,6 +121,23 @@ def classify(source, smooth=0, majority=0, min_size=0, polygons=False):
                 "coordinates": [shape["coordinates"] for shape in shapes],
             }
             Path("peer.json").write_text(json.dumps(transform_geom(scene.crs, "EPSG:4326", whole)))
+
+
+def grass(source, k=8, output="peer.tif"):
+    """GRASS's usual pair, i.cluster and i.maxlik, on a file that is linked and not copied."""
+    with rasterio.open(source) as scene:
+        bands = ",".join(f"scene.{number}" for number in scene.indexes)
+    group = "group=all subgroup=all"
+    steps = [
+        f"r.external input={shlex.quote(str(source))} output=scene",
+        "g.region raster=scene.1",
+        f"i.group {group} input={bands}",
+        f"i.cluster {group} signaturefile=classes classes={k}",
+        f"i.maxlik {group} signaturefile=classes output=map",
+        f"r.out.gdal -c --overwrite input=map output={shlex.quote(str(output))} type=Byte nodata=0",
+    ]
+    command = ["grass", "--tmp-location", source, "--exec", "sh", "-ec", "\n".join(steps)]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def change(before, after):

@@ -3,7 +3,10 @@
 import math
 
 from quantize._typing import Array
-from quantize.kernels.jit.loader import float32, float64, helper, int64, kernel, uint32
+from quantize.kernels import simd
+from quantize.kernels.jit.arguments import Fixed
+from quantize.kernels.jit.loader import float32, float64, helper, int64, kernel, uint32, uint64
+from quantize.kernels.simd import LANES
 
 # Planes are mixed this many pixels at a time, which keeps them in the cache.
 STRETCH = 1024
@@ -61,33 +64,59 @@ def look_up_classes(table: Array, clusters: Array, valid: Array, out: Array) -> 
 
 @kernel
 def add_up_bands(raw: Array, labels: Array, origins: Array, counts: Array, moments: Array) -> None:
-    """Count each class, and add up its pixels' values, less the origins, and their squares."""
-    for at in range(len(labels)):
+    """Count each class, and add up its pixels' values, less the origins, and their squares.
+
+    `moments` is (classes, bands, 2, LANES). Neighbours are mostly of one class or two, so whole
+    lanes are added for each class among them.
+    """
+    whole, size = len(labels) // LANES * LANES, raw.shape[1]
+    zero = simd.splat(0, moments)
+    for at in range(0, whole, LANES):
+        own, left = simd.load(labels, at), (1 << LANES) - 1
+        while left:
+            label = int64(labels[at + simd.lowest_bit(left)])
+            is_member = own == label
+            left &= ~simd.bits(is_member)
+            counts[label] += int64(simd.total(simd.where(is_member, 1, zero)))
+            for band in range(len(raw) if label else 0):
+                values = simd.convert(simd.load(raw, band * size + at), moments) - origins[band]
+                values, place = simd.where(is_member, values, zero), (label * len(raw) + band) * 2
+                for power in range(2):
+                    total = simd.load(moments, (place + power) * LANES)
+                    simd.store(
+                        moments,
+                        (place + power) * LANES,
+                        total + (values * values if power else values),
+                    )
+    for at in range(whole, len(labels)):
         counts[labels[at]] += 1
-        if labels[at]:
-            totals = moments[uint32(labels[at])]
-            for band in range(len(raw)):
-                value = float64(raw[band, at]) - origins[band]
-                totals[band, 0] += value
-                totals[band, 1] += value * value
+        for band in range(len(raw) if labels[at] else 0):
+            value = float64(raw[band, at]) - origins[band]
+            moments[labels[at], band, 0, 0] += value
+            moments[labels[at], band, 1, 0] += value * value
 
 
 @kernel
-def unpack_tile(tile: Array, band: int, is_differenced: int, out: Array, left: int) -> None:
-    """Copy a band of a tile (rows, columns, bands) into the rows of `out`, from a column on.
+def unpack_tile(
+    tile: Array, bands: Fixed, band: int, is_differenced: int, out: Array, left: int
+) -> None:
+    """Copy one of the interleaved bands of a tile's rows into those of `out`, from a column on.
 
     TIFF's predictor stores each value as its difference from the one before, which wraps around.
     """
-    width = min(tile.shape[1], out.shape[1] - left)
+    width = min(tile.shape[1] // bands, out.shape[1] - left)
+    whole = width // LANES * LANES
     for y in range(min(len(tile), len(out))):
-        source, target, value = tile[y], out[y, left:], int64(0)
+        source, target, carried = tile[y, band:], out[y, left:], simd.splat(0, out)
+        for x in range(width):
+            target[x] = source[uint64(x * bands)]
         if is_differenced:
-            for x in range(width):
-                value += source[x, uint32(band)]
-                target[x] = value
-        else:
-            for x in range(width):
-                target[x] = source[x, uint32(band)]
+            for x in range(0, whole, LANES):
+                steps = simd.load(target, x)
+                simd.store(target, x, simd.running_total(steps) + carried)
+                carried = carried + simd.total(steps)
+            for x in range(max(1, whole), width):
+                target[x] += target[x - 1]
 
 
 @kernel

@@ -76,7 +76,9 @@ def invert_cholesky(covariance: Array, factor: Array, inverse: Array) -> int:
 
 
 @helper
-def score_block(block: Array, densities: Densities, scores: Array, first: int) -> None:
+def score_block(
+    block: Array, dimensions: int, densities: Densities, scores: Array, first: int
+) -> None:
     """From `first` on, write each class's score for a block of standardised points."""
     _, _, whitening, offsets, peaks, owners = densities
     zero, length = simd.splat(0, block), scores.shape[1]
@@ -85,7 +87,7 @@ def score_block(block: Array, densities: Densities, scores: Array, first: int) -
             simd.store(scores, label * length + first + offset, zero + LOWEST_SCORE)
     for gaussian in range(len(peaks)):
         to_a = to_b = to_c = to_d = zero
-        for row in range(len(block)):
+        for row in range(dimensions):
             # Four independent sets of lanes keep the processor's pipelines full.
             a = b = c = d = zero + offsets[gaussian, row]
             for axis in range(row + 1):
@@ -122,7 +124,7 @@ def score_planes(
             for axis in range(len(planes)):
                 values = simd.convert(simd.load(planes[axis], first + offset), origin)
                 simd.store(block[axis], offset, (values - origin[axis]) * scales[axis])
-        score_block(block, densities, scores, first)
+        score_block(block, len(planes), densities, scores, first)
         for at in range(first, first + BLOCK, LANES):
             best, winner = simd.load(scores[0], at), simd.splat(0, labels)
             for label in range(1, len(scores)):

@@ -24,6 +24,7 @@ class Neighborhood(NamedTuple):
     """The settings of the prior, and one thread's scratch space. Rows have a margin of LANES."""
 
     radius: Fixed
+    dimensions: Fixed
     temper: float  # multiplies the scores
     floor: float  # the support that every class has
     block: Array  # (dimensions, BLOCK)
@@ -82,7 +83,7 @@ def _take_in_row(
     if y < len(valid):
         for first in range(0, valid.shape[1], BLOCK):
             _standardize(planes, densities, near.block, y * planes.shape[2] + first)
-            score_block(near.block, densities, near.scores, 0)
+            score_block(near.block, near.dimensions, densities, near.scores, 0)
             _store_chances(near, valid[y, first:], chances, LANES + first)
     else:
         for at in range(0, chances.size, LANES):

@@ -51,6 +51,7 @@ class SpatialPrior:
         rows[:] = 0
         return Neighborhood(
             Fixed(self.radius),
+            Fixed(len(densities.origin)),
             float(SUPPORT_POWER / self.strength),
             LEAST_SUPPORT * side**2 if self.radius else EVEN_SUPPORT,
             aligned_empty((len(densities.origin), BLOCK), np.float32),

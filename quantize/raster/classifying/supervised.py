@@ -15,7 +15,7 @@ from quantize.spatial.prior import SpatialPrior
 
 # A few sites show less than all of a class's variety, so trained likelihoods are too sure of
 # themselves, and more so in many bands. Tuned on the labelled scenes of docs/classifying.md.
-PRIOR_RADIUS, PRIOR_STRENGTH, USUAL_BANDS = 3, 10.0, 6
+PRIOR_RADIUS, PRIOR_STRENGTH, USUAL_BANDS = 3, 8.0, 6
 
 
 def trained_prior(features: int) -> SpatialPrior:

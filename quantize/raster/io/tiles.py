@@ -15,6 +15,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels.bands import unpack_tile
+from quantize.kernels.jit.arguments import Fixed
 
 # Any other item, such as NBITS or SOURCE_COLOR_SPACE, means that GDAL converts the values.
 PLAIN_STRUCTURE = {"COMPRESSION", "INTERLEAVE", "PREDICTOR", "LAYOUT", "OVERVIEW_RESAMPLING"}
@@ -62,7 +63,14 @@ class DeflatedTiles:
                         if at == 0 or self.tile_bands == 1:
                             tile = self._tile(file, index, top, left)
                         band, rows = (index - 1) % self.tile_bands, out[at, top - ranges[0][0] :]
-                        unpack_tile(tile, band, self.is_differenced, rows, left - ranges[1][0])
+                        unpack_tile(
+                            tile,
+                            Fixed(self.tile_bands),
+                            band,
+                            self.is_differenced,
+                            rows,
+                            left - ranges[1][0],
+                        )
         except (OSError, ValueError, deflate.DeflateError):
             return False
         return True
@@ -78,4 +86,4 @@ class DeflatedTiles:
         length = height * width * self.tile_bands * dtype.itemsize
         file.seek(offset)
         values = deflate.zlib_decompress(file.read(min(size, 2 * length)), length)
-        return np.frombuffer(values, dtype).reshape(height, width, self.tile_bands)
+        return np.frombuffer(values, dtype).reshape(height, width * self.tile_bands)

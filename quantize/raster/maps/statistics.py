@@ -8,14 +8,18 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels.bands import add_up_bands
+from quantize.kernels.jit.loader import aligned_empty
+from quantize.kernels.simd import LANES
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.maps.quicklook import Quicklook, quicklook_part
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.quality import describe_clouds
 from quantize.raster.scenes.scene import Scene
-from quantize.running.parallel import ordered_map
+from quantize.running.parallel import ordered_map, spans
 from quantize.support.phrases import phrase
+
+SUMS_AT_ONCE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +46,22 @@ class WindowCounter:
     def __call__(self, window: Window, chip: Chip, labels: Array) -> WindowCounts:
         flat = np.ascontiguousarray(labels).reshape(-1)
         origins = np.empty(0) if self.origins is None else self.origins
-        pixels = np.zeros(self.classes + 1, np.int64)
-        moments = np.zeros((self.classes + 1, len(origins), 2))
-        add_up_bands(
-            chip.raw.reshape(len(chip.raw), -1)[: len(origins)], flat, origins, pixels, moments
-        )
+        pixels, moments = _sums(chip.raw.reshape(len(chip.raw), -1), flat, origins, self.classes)
         hectares = self.areas.by_label(window, flat, pixels) if self.areas else pixels * 0.0
         quicklook = quicklook_part(self.scene, window, chip)
         return WindowCounts(window, pixels, hectares, moments, chip.removed(), quicklook)
+
+
+def _sums(raw: Array, labels: Array, origins: Array, classes: int) -> tuple[Array, Array]:
+    """The pixels and moments of each class, taken for as many bands at a time as fit the cache."""
+    moments = np.zeros((classes + 1, len(origins), 2))
+    for bands in spans(len(origins), max(1, SUMS_AT_ONCE // classes)) or [slice(0)]:
+        pixels = np.zeros(classes + 1, np.int64)
+        lanes = aligned_empty((*moments[:, bands].shape, LANES), float)
+        lanes[:] = 0
+        add_up_bands(raw[bands], labels, origins[bands], pixels, lanes)
+        moments[:, bands] = lanes.sum(axis=3)
+    return pixels, moments
 
 
 class ClassStatistics:

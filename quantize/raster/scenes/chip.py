@@ -1,7 +1,7 @@
 """The stored values of one window, and where they are data."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,13 +36,22 @@ class Chip:
     def assembled(cls, rows: list[list["Chip"]]) -> "Chip":
         """One chip from rows of adjoining ones."""
 
-        def joined(part: Callable[..., Array]) -> Array:
-            return np.block([[part(chip) for chip in row] for row in rows])
-
+        shape = sum(len(row[0].valid) for row in rows), sum(c.valid.shape[1] for c in rows[0])
+        raw = np.empty((len(rows[0][0].raw), *shape), rows[0][0].raw.dtype)
         causes = {
-            name: joined(lambda chip, name=name: chip.causes[name]) for name in rows[0][0].causes
+            name: np.ones(shape, bool) for name in {n: 0 for r in rows for c in r for n in c.causes}
         }
-        return cls.of(joined(lambda chip: chip.raw), causes)
+        top = 0
+        for row in rows:
+            left = 0
+            for chip in row:
+                height, width = chip.valid.shape
+                place = np.s_[top : top + height, left : left + width]
+                raw[:, *place], left = chip.raw, left + width
+                for name, mask in chip.causes.items():
+                    causes[name][place] = mask
+            top += height
+        return cls.of(raw, causes)
 
     @classmethod
     def overlaid(

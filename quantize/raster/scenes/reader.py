@@ -109,7 +109,7 @@ class Reader:
                 tests.append(np.abs(values) < LARGEST_MEASUREMENT)
             # For a palette picture, nodata names an entry and not a shade.
             for nodata in {band.nodata, band.also_nodata} if self._source.colors is None else ():
-                if nodata is not None and not np.isnan(nodata):
+                if nodata is not None and not np.isnan(nodata) and _may_hold(values, nodata):
                     tests.append(values != _as_stored(nodata, band.dtype))
             masks.append(reduce(np.logical_and, tests) if tests else None)
         return masks
@@ -211,6 +211,11 @@ def _as_reached_from(grid: Grid, source: Grid) -> Any:
         if max(-west, east) > TURN / 2 + source.pixel_size:
             return CRS.from_proj4(f"{source.crs.to_proj4()} +lon_wrap={(west + east) / 2}")
     return source.crs
+
+
+def _may_hold(values: Array, nodata: float) -> bool:
+    """Most windows lie above their nodata value, and are spared a mask for each band."""
+    return values.dtype.kind == "f" or not values.size or int(values.min()) <= nodata + 1
 
 
 def _as_stored(nodata: float, dtype: np.dtype[Any]) -> Any:
