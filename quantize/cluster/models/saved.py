@@ -64,10 +64,11 @@ class ModelBand:
 
 @dataclass(frozen=True, eq=False)
 class BandRelations:
-    """How the dates of a series vary together, in their own units, as one Gaussian."""
+    """How the dates of a series vary together, as one Gaussian."""
 
     means: Array
-    precision: Array  # the inverse of the covariance
+    spreads: Array
+    precision: Array  # the inverse of the covariance of (value - mean) / spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,11 +210,12 @@ def _prior(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _relations(stored: dict[str, Any], columns: int) -> BandRelations:
-    means, precision = _numbers(stored["means"], 1), _numbers(stored["precision"], 2)
-    if not precision.shape == means.shape * 2 == (columns, columns):
+    means, spreads = _numbers([stored["means"], stored["spreads"]], 2)
+    precision = _numbers(stored["precision"], 2)
+    if not (precision.shape == means.shape * 2 == (columns, columns) and spreads.all()):
         raise ValueError("the relations of its bands do not fit them")
     np.linalg.cholesky(precision)  # Raises a ValueError unless it is positive definite.
-    return BandRelations(means, precision)
+    return BandRelations(means, spreads, precision)
 
 
 def _gaussians(stored: dict[str, Any], columns: int) -> Gaussians:

@@ -37,7 +37,7 @@ def find_stable(patches: Array, count: int) -> Stability:
         return Stability()
     patches = _comparable(patches, count)
     means = patches.mean(axis=1)
-    persistence = _correlation(*np.split(patches - means[:, None], 2, axis=2), axis=(1, 2))
+    persistence = _correlations(patches - means[:, None])
     wanted = max(FEWEST_WITNESSES, round(WITNESS_SHARE * len(patches)))
     witnesses = persistence.argsort(kind="stable")[-wanted:]
     scaling = matched_scaling(patches[witnesses].reshape(-1, patches.shape[2]))
@@ -45,7 +45,7 @@ def find_stable(patches: Array, count: int) -> Stability:
     noise = np.median(gaps[witnesses])
     are_near, are_far = gaps <= NEAR_GAP * noise, gaps > max(FAR_GAP * noise, LEAST_FAR_GAP)
     alike = means[witnesses][are_near[witnesses]]
-    agreement = _correlation(*np.hsplit(alike - alike.mean(axis=0), 2), axis=None)
+    [agreement] = _correlations((alike - alike.mean(axis=0))[None])
     if noise > 0 and abs(agreement) < LEAST_CORRELATION:
         return Stability(
             doubt=phrase(
@@ -71,12 +71,14 @@ def _comparable(patches: Array, count: int) -> Array:
     """Standardised, and as each date's brightness if the bands do not go in pairs."""
     rows = patches.reshape(-1, patches.shape[2])
     patches = Scaling.fitted("standard", rows, ()).apply(rows).reshape(patches.shape)
-    if 2 * count == patches.shape[2]:
+    if 2 * count == rows.shape[1]:
         return patches
     return np.dstack([date.mean(axis=2) for date in np.split(patches, [count], axis=2)])
 
 
-def _correlation(one: Array, other: Array, axis: tuple[int, ...] | None) -> Array:
-    """Of values whose mean is 0."""
-    lengths = np.sqrt(np.square(one).sum(axis=axis) * np.square(other).sum(axis=axis))
-    return np.asarray((one * other).sum(axis=axis) / np.maximum(lengths, 1e-12))
+def _correlations(steps: Array) -> Array:
+    """Between the dates in each group, from (groups, members, bands) less their groups' means."""
+    before, after = steps[:, :, : steps.shape[2] // 2], steps[:, :, steps.shape[2] // 2 :]
+    pairs = (before, after), (before, before), (after, after)
+    shared, first, second = (np.einsum("gmb,gmb->g", *pair) for pair in pairs)
+    return np.asarray(shared / np.maximum(np.sqrt(first * second), 1e-12))

@@ -87,13 +87,15 @@ def fit_relations(rows: Array) -> BandRelations:
         # Unlike a library's inverse, this one rounds alike for any number of threads.
         whitening = fit.densities.whitening[0] * fit.densities.scales
         precision = np.einsum("ki,kj->ij", whitening, whitening)
-        filled = estimated(scaled, BandRelations(fit.means[0], precision))
-    return BandRelations(means + fit.means[0] * spreads, precision / np.outer(spreads, spreads))
+        filled = estimated(scaled, BandRelations(fit.means[0], np.ones(len(means)), precision))
+    return BandRelations(means + fit.means[0] * spreads, spreads, precision)
 
 
 def estimated(rows: Array, relations: BandRelations) -> Array:
     """The rows with each NaN replaced by its most likely value."""
-    steps, columns = np.ascontiguousarray(rows - relations.means), rows.shape[1]
+    steps, columns = np.subtract(rows, relations.means, order="C"), rows.shape[1]
+    steps /= relations.spreads
     scratch = np.empty(columns, np.int64), np.empty((columns, columns + 1))
     estimate_missing(steps, relations.precision, *scratch)
+    steps *= relations.spreads
     return np.add(steps, relations.means, out=steps)

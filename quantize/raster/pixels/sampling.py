@@ -83,7 +83,9 @@ class Sampler:
         every = scene.windows(FIXED_SIDE if values <= WHOLE_VALUES else None)
         windows = _spread(every, max(READ_SHARE, WHOLE_VALUES / values))
         sampler = among(windows, sum(math.prod(window.shape) for window in windows))
-        drawn = first = sampler.draw(stored_planes)
+        # The map of a large scene reads these very windows again. Tiles are too many to hold.
+        is_reused = share == 1 and values > WHOLE_VALUES and type(scene) is Scene
+        drawn = first = sampler.draw(stored_planes, keep=is_reused)
         if len(drawn.rows) < wanted / 4 and (sampler.stride > 1 or len(windows) < len(every)):
             # Most of it is masked, so find where the data is.
             counts = list(ordered_map(partial(_valid_count, scene), every, portable=True))
@@ -92,9 +94,9 @@ class Sampler:
             drawn = sampler.draw(stored_planes) if windows else first
         return sampler, drawn
 
-    def draw(self, planes: Planes, halo: int = 0) -> Drawn:
+    def draw(self, planes: Planes, halo: int = 0, keep: bool = False) -> Drawn:
         """The pixels and the patches. `planes` sees `halo` more pixels on every side."""
-        work = partial(pick, self.scene, planes, halo, self.stride, self.patch_stride)
+        work = partial(pick, self.scene, planes, halo, self.stride, self.patch_stride, keep=keep)
         return Drawn.joined(list(ordered_map(work, self.windows, portable=True)))
 
     def rows(self, planes: Planes, halo: int = 0) -> Array:
@@ -141,13 +143,21 @@ class Sample:
 
 
 def pick(
-    scene: Scene, planes: Planes, halo: int, stride: float, patch_stride: float, window: Window
+    scene: Scene,
+    planes: Planes,
+    halo: int,
+    stride: float,
+    patch_stride: float,
+    window: Window,
+    keep: bool = False,
 ) -> Drawn:
     """One valid pixel of each `stride` in a window, and a patch around one of each other stride."""
     wider = scene.grid.widened(window, halo)
     chip, own = scene.read(wider), window.within(wider)
     valid, values = chip.valid[own], planes(chip)[..., *own]
     total = int(np.count_nonzero(valid))
+    if keep:
+        scene.keep(wider, chip)
 
     def chosen(stride: float) -> tuple[Array, Array]:
         places = _one_of_each(stride, total, window)

@@ -15,7 +15,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.raster.geometry.grid import Grid, Window
-from quantize.raster.io.blocks import SharedBlocks
+from quantize.raster.io.blocks import Ranges, SharedBlocks
 from quantize.raster.io.gdal import decoding_in_parallel
 from quantize.raster.scenes.bands import Band, describe_names
 from quantize.raster.scenes.chip import Chip, kernel_dtype
@@ -60,6 +60,7 @@ class Scene:
     quality: tuple[QualityMask, ...] = ()  # of the products that the bands are from
     _idle: list[Readers] = field(default_factory=list, init=False, repr=False)
     _blocks: SharedBlocks = field(default_factory=SharedBlocks, init=False, repr=False)
+    _kept: dict[Ranges, Chip] = field(default_factory=dict, init=False, repr=False)
     _dtypes: list[np.dtype[Any]] = field(default_factory=list, init=False, repr=False)
 
     @classmethod
@@ -164,7 +165,14 @@ class Scene:
             Window(down, across) for down in spans(self.grid.height, height) for across in columns
         ]
 
+    def keep(self, window: Window, chip: Chip) -> None:
+        """Hold a chip for the next reading of its window, if there is room."""
+        if not self.decoded and (len(self._kept) + 1) * chip.raw.nbytes <= HELD_BYTES:
+            self._kept[window.ranges()] = chip
+
     def read(self, window: Window) -> Chip:
+        if kept := self._kept.pop(window.ranges(), None):
+            return kept
         if self.decoded:
             part = self.decoded.copied(window)
             raw, causes = part.raw, part.causes
@@ -202,7 +210,7 @@ class Scene:
             mask.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "decoded": None, "_idle": []}
+        return {**vars(self), "decoded": None, "_idle": [], "_kept": {}}
 
     @property
     def _dtype(self) -> np.dtype[Any]:

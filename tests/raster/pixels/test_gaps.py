@@ -9,7 +9,7 @@ def test_gaps_get_their_conditional_means():
     rng = np.random.default_rng(0)
     covariance, rows = np.cov(rng.normal(size=(5, 9))), rng.normal(size=(200, 5))
     rows[rng.random(rows.shape) < 0.4] = np.nan
-    filled = estimated(rows, BandRelations(np.zeros(5), np.linalg.inv(covariance)))
+    filled = estimated(rows, BandRelations(np.zeros(5), np.full(5, 3), np.linalg.inv(covariance)))
     for row, found in zip(rows, filled, strict=True):
         has = ~np.isnan(row)
         wanted = covariance[:, has] @ np.linalg.solve(covariance[has][:, has], row[has])
