@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from quantize.cluster.streaming.minibatch import MiniBatch
     from quantize.image.comparing.compare import Comparison, compare
     from quantize.image.compressing.compress import compress
-    from quantize.image.compressing.pack import Compressed
+    from quantize.image.compressing.result import Compressed
     from quantize.image.indexed import IndexedImage
     from quantize.image.palettes.extract import extract_palette
     from quantize.image.palettes.files import Palette
@@ -93,7 +93,7 @@ _MODULES = {
     "Classification": "raster.classifying.result",
     "Clustering": "cluster.result",
     "Comparison": "image.comparing.compare",
-    "Compressed": "image.compressing.pack",
+    "Compressed": "image.compressing.result",
     "IndexedImage": "image.indexed",
     "KMeans": "cluster.estimator",
     "MiniBatch": "cluster.streaming.minibatch",

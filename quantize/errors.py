@@ -2,6 +2,9 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import TypeVar, cast
+
+Choice = TypeVar("Choice", bound=str)
 
 
 class QuantizeError(Exception):
@@ -42,8 +45,8 @@ def require_number(name: str, value: object, low: float, high: float | None = No
     raise OptionError(f"{name} must be a number {allowed}, not {value!r}")
 
 
-def require_choice(name: str, value: object, choices: Collection[str]) -> str:
+def require_choice(name: str, value: object, choices: Collection[Choice]) -> Choice:
     """Return `value`, or raise an `OptionError` that lists the choices."""
     if isinstance(value, str) and value in choices:
-        return value
+        return cast(Choice, value)
     raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

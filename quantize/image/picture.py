@@ -70,6 +70,8 @@ class Picture:
     file_format: str | None = None
     was_deep: bool = False  # its file has more than 8 bits a sample
     depth: Depth | None = None  # those samples, if they are grey or RGB
+    marked_quality: float = 100  # at which `compress` made its file
+    gif_content: bytes = b""  # if it is a GIF, whose codes may be better than any found anew
 
     @classmethod
     def from_depth(

@@ -84,6 +84,25 @@ def running_total(lanes: Lanes) -> Lanes:
     return lanes
 
 
+def fading_total(lanes: Lanes, fade: Any, shifts: tuple[int, ...] = SHIFTS) -> Lanes:
+    """A running total in which each lane counts `fade` times as much as the next.
+
+    Kernels cannot pass `shifts`.
+    """
+    for shift in shifts:
+        lanes, fade = lanes + np.pad(lanes[:-shift], (shift, 0)) * fade, fade * fade
+    return lanes
+
+
+def recent_total(lanes: Lanes, fade: Any) -> Lanes:
+    """The same over only four lanes, which is quicker, and enough for a small `fade`."""
+    return fading_total(lanes, fade, SHIFTS[:2])
+
+
+def last(lanes: Lanes) -> Any:
+    return lanes[-1]
+
+
 def bits(mask: Lanes) -> int:
     """A comparison's outcome as a number whose bit i is lane i."""
     return int(mask @ (1 << np.arange(LANES)))

@@ -21,9 +21,9 @@ NAME = ".quantize-journal"
 class Journal:
     """For one job with its options. Without a `folder`, each folder of outputs has its own."""
 
-    def __init__(self, job: object, folder: Path | None) -> None:
+    def __init__(self, job: object, folder: Path | None, writes: bool = True) -> None:
         self._options = _digest(pickle.dumps((__version__, job)))
-        self._folder = folder
+        self._folder, self._writes = folder, writes
         self._entries: dict[Path, dict[bytes, bytes]] = {}
         self._contents: dict[Path, bytes] = {}  # the hashes of the inputs that are being done
         self._shared: dict[tuple[str, ...], tuple[bytes, float]] = {}
@@ -46,7 +46,7 @@ class Journal:
     def note(self, target: Target, outputs: Iterable[Path], was_made: bool) -> None:
         """Close an input's turn. A line is added at once, so that a killed run loses none."""
         content = self._contents.pop(target.source, None)
-        if content and was_made:
+        if content and was_made and self._writes:
             file, key = self._place(target)
             with suppress(OSError), file.open("ab") as stream:  # At worst, work is done again.
                 stream.write(b"%s %s\n" % (key, self._stamp(content, outputs)))
@@ -76,7 +76,7 @@ class Journal:
         if file not in self._entries:
             lines = file.read_bytes().splitlines() if file.is_file() else []
             entries = self._entries[file] = dict(line.partition(b" ")[::2] for line in lines)
-            if len(lines) > 2 * len(entries):
+            if self._writes and len(lines) > 2 * len(entries):
                 write_bytes(file, b"".join(b"%s %s\n" % entry for entry in entries.items()))
         return self._entries[file]
 

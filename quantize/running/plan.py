@@ -139,12 +139,15 @@ class Plan:
 def _matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     if not patterns:
         return lambda _: False
-    from pathspec import GitIgnoreSpec
+    from pathspec import GitIgnoreSpec, PathSpec
 
     try:
-        return GitIgnoreSpec.from_lines(patterns).match_file
+        files = GitIgnoreSpec.from_lines(patterns)
     except (ValueError, re.error) as error:
         raise OptionError(f"exclude takes patterns as in .gitignore: {error}") from error
+    # GitIgnoreSpec takes every path for a file's. For a folder, the last pattern to match decides.
+    folders = PathSpec(files.patterns)
+    return lambda path: (folders if path.endswith("/") else files).match_file(path)
 
 
 def _without_earlier_outputs(sources: list[Path]) -> list[Path]:

@@ -39,6 +39,8 @@ SETTINGS: dict[str, tuple[str, ...]] = {
 SpaceName = Literal["rgb", "lab", "oklab"]
 SegmentSpace = Literal["rgb", "lab", "oklab", "ab"]
 SEGMENT_SPACES: tuple[SegmentSpace, ...] = get_args(SegmentSpace)
+EffortName = Literal["fast", "normal", "best"]
+EFFORT_NAMES: tuple[EffortName, ...] = get_args(EffortName)
 LabelFormat = Literal["png", "tif", "npy"]
 LABEL_FORMATS: tuple[LabelFormat, ...] = get_args(LabelFormat)
 

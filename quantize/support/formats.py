@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal, get_args
 
-from quantize.errors import OptionError, require_choice
+from quantize.errors import OptionError
 from quantize.support.files import PathLike
 
 WRITABLE = {
@@ -18,11 +18,19 @@ WRITABLE = {
     ".jpeg": "jpeg",
     ".avif": "avif",
 }
-PALETTE_FORMATS = ("png", "gif", "webp")
+PaletteFormat = Literal["png", "gif", "webp"]
+PALETTE_FORMATS: tuple[PaletteFormat, ...] = get_args(PaletteFormat)
 PaletteSuffix = Literal["json", "css", "gpl", "png"]
 PALETTE_SUFFIXES: tuple[PaletteSuffix, ...] = get_args(PaletteSuffix)
 PLOT_FORMATS = ("png", "svg", "pdf")
-READABLE = frozenset({*WRITABLE, ".jpe", ".jfif", ".heic", ".heif", ".ppm", ".pgm", ".pbm"})
+# `compress` leaves the pixels of the first as they are, and makes PNG of the second.
+LOSSY = {
+    **dict.fromkeys([".jpg", ".jpeg", ".jpe", ".jfif"], "jpeg"),
+    **dict.fromkeys([".heic", ".heif"], "heic"),
+    ".avif": "avif",
+}
+UNPACKED = (".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm")
+READABLE = frozenset({*WRITABLE, *LOSSY, *UNPACKED})
 
 
 def format_of(path: PathLike) -> str:
@@ -44,10 +52,3 @@ def check_output_format(output_file: Path | None, suffix: str | None) -> None:
     """Raise if a named output has no picture suffix, or contradicts the format asked for."""
     if output_file and format_of(output_file) != WRITABLE[suffix or output_file.suffix.lower()]:
         raise OptionError(f"{output_file.name} does not end in {suffix}, as --format asks")
-
-
-def palette_format(output_file: Path | None, suffix: str | None) -> str | None:
-    """The format that was named for `compress`, if any."""
-    check_output_format(output_file, suffix)
-    named = format_of(output_file) if output_file else suffix and suffix[1:]
-    return named and require_choice("the output's format", named, PALETTE_FORMATS)

@@ -1,10 +1,13 @@
 """Stated limits and defaults. They live apart so that --help can show them without numpy."""
 
+from typing import Final
+
 DEFAULT_MAX_ITER, DEFAULT_SEED = 300, 0
 MAX_DEGREE = 20
 MAX_PIXELS = 400_000_000
 MAX_COLORS = 4096
-DEFAULT_QUALITY = 80
+DEFAULT_FLOOR, DEFAULT_QUALITY = 60, 95
+DEFAULT_EFFORT: Final = "normal"
 DEFAULT_MAIN_COLORS = 8
 MAX_PALETTE_FILE_BYTES = 1_000_000
 MAX_CLASSES = 4096

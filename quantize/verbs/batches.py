@@ -25,8 +25,10 @@ def running(
         yield
 
 
-def records_of(job: Job, plan: Plan, existing: Existing, progress: Progress | None) -> list[Record]:
-    """Run the job on every target of the plan."""
-    journal = Journal(job, plan.output_folder) if existing.skip else None
-    records = run_batch(job, plan, existing, journal)
+def records_of(
+    job: Job, plan: Plan, existing: Existing, progress: Progress | None, dry_job: Job | None = None
+) -> list[Record]:
+    """Run the job on every target of the plan; or instead its `dry_job`, which writes nothing."""
+    journal = Journal(job, plan.output_folder, writes=not dry_job) if existing.skip else None
+    records = run_batch(dry_job or job, plan, existing, journal)
     return list(progress(plan, records) if progress else records)

@@ -26,19 +26,19 @@ def located(photo, file_format, **options):
     return buffer.getvalue()
 
 
-def test_a_file_that_would_grow_is_kept_unless_something_is_named(cli, photo):
+def test_a_lossy_file_is_kept_unless_something_is_named(cli, photo):
     Path("in").mkdir()
-    Path("in/a.jpg").write_bytes(located(photo, "JPEG", quality=40))
+    Path("in/a.webp").write_bytes(located(photo, "WEBP", quality=40))
     Image.fromarray(photo).save("in/a.png")
     run = cli("compress", "in", "-o", "out", "--json", "--compare")
-    assert [record["status"] for record in run.records] == ["kept", "done"]
+    assert [record["status"] for record in run.records] == ["done", "kept"]
     assert "Total:" in run.stderr
-    assert Path("out/a.jpg").read_bytes() == without_location(Path("in/a.jpg").read_bytes())
+    assert Path("out/a.webp").read_bytes() == without_location(Path("in/a.webp").read_bytes())
     assert Path("out/a-compare.png").exists()
     cli("compress", "in", "-o", "tags", "--keep-metadata")
-    assert Path("tags/a.jpg").read_bytes() == Path("in/a.jpg").read_bytes()
+    assert Path("tags/a.webp").read_bytes() == Path("in/a.webp").read_bytes()
     for named in (("-k", 200), ("--format", "gif"), ("-o", "named.png")):
-        assert "larger" in cli("compress", "in/a.jpg", *named).stderr
+        assert "larger" in cli("compress", "in/a.webp", *named).stderr
 
 
 @pytest.mark.parametrize("suffix", ["png", "webp"])
@@ -56,7 +56,7 @@ def test_tags_reach_a_new_file_only_on_request(cli, photo, suffix):
 def test_in_place_replaces_only_with_a_smaller_file_of_the_same_format(cli, photo):
     Image.fromarray(photo).save("a.png")
     Image.fromarray(photo).save("b.bmp")
-    Image.fromarray(photo).save("fake.png", "JPEG", quality=100)
+    Image.fromarray(photo).save("fake.png", "WEBP", quality=100)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     cli("compress", ".", "--in-place")
     after = {path: path.read_bytes() for path in Path().iterdir()}
@@ -102,7 +102,6 @@ def test_an_animation_keeps_its_format(cli, photo):
     "words",
     [
         "--in-place -o x",
-        "-o a.jpg",
         "--max-size big",
         "--palette nope.gpl",
         "-k 2 --palette red,blue,tan",
@@ -136,13 +135,14 @@ def test_an_output_that_is_a_loop_of_links_is_an_error(cli, samples):
     assert "cannot write" in cli("compress", samples / "coffee.png", "-o", "loop", status=1).stderr
 
 
-@pytest.mark.parametrize("verb", ["compress", "segment"])
-def test_a_misnamed_animation_does_not_become_a_gif(cli, cutout, verb):
+@pytest.mark.parametrize(("verb", "name"), [("compress", "a.gif"), ("segment", "a.png")])
+def test_a_misnamed_animation_does_not_become_a_gif(cli, cutout, verb, name):
     first, second = Image.fromarray(cutout), Image.fromarray(cutout[::-1])
     first.save("a.gif", "PNG", save_all=True, append_images=[second])
     cli(verb, "a.gif", "-k", 64, "-o", "out/")
-    assert [path.name for path in Path("out").iterdir()] == ["a.png"]
-    assert Image.open("out/a.png").n_frames == 2
+    assert [path.name for path in Path("out").iterdir()] == [name]
+    result = Image.open(f"out/{name}")
+    assert (result.format, result.n_frames) == ("PNG", 2)
 
 
 def test_sixteen_bits_are_not_lost_in_place_nor_called_exact(cli):
@@ -150,4 +150,4 @@ def test_sixteen_bits_are_not_lost_in_place_nor_called_exact(cli):
     before = Path("a.png").read_bytes()
     cli("compress", "a.png", "--in-place")
     assert Path("a.png").read_bytes() == before
-    assert "exact after scaling to 8 bits" in cli("compress", "a.png").output
+    assert "after scaling to 8 bits" in cli("compress", "a.png").output

@@ -122,6 +122,7 @@ def try_many_points():
 
 def try_pictures():
     rng = np.random.default_rng(0)
+    gif = {"file_format": "gif", "quality": 50}
     for shape, channels, levels in product(SHAPES, [3, 4], [2, 256]):
         picture = np.uint8(rng.integers(levels, size=(*shape, channels)) * (255 // (levels - 1)))
         picture[: shape[0] // 3] = 255  # Flat areas take paths of their own.
@@ -131,7 +132,7 @@ def try_pictures():
         for options in [{"merge": "auto"}, {"merge": 3, "flatten": True, "objects": True}]:
             with unless_refused("segment", (picture.shape, options)):
                 require_finite(quantize.segment(picture, **options).mse)
-        for options in [{"k": 2}, {"k": 17}, {"quality": 1}]:
+        for options in [{"k": 2}, {"k": 17}, {"quality": 1}, {"lossless": True}, gif]:
             with unless_refused("compress", (picture.shape, options)):
                 require_finite(quantize.compress(picture, **options).mse)
     # More colours than the first histogram has room for.

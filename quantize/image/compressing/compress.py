@@ -1,229 +1,160 @@
-"""`compress`: the smallest palette file for a quality or a size."""
+"""`compress`: the smallest file for a quality or a size."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import os
+from dataclasses import replace
 
 import numpy as np
 
 from quantize._typing import Array
-from quantize.errors import InputError, OptionError, require_choice, require_number, require_whole
-from quantize.image.color.names import ColorsLike, parse_colors
-from quantize.image.compressing.budget import best_within
-from quantize.image.compressing.coverage import Survey, survey_of
-from quantize.image.compressing.effort import EFFORTS, Quality
-from quantize.image.compressing.indices import IndexChooser
-from quantize.image.compressing.pack import Compressed, packed
-from quantize.image.compressing.palette import FittedPalette, distinct, fit_to_survey, given_palette
-from quantize.image.compressing.vision import Texture, texture_of
+from quantize.errors import InputError, require_choice
+from quantize.image.color.names import ColorsLike
+from quantize.image.compressing.lossless import CannotHoldError, without_loss
+from quantize.image.compressing.painter import Painter
+from quantize.image.compressing.recipe import QualityLike, Recipe, checked_recipe
+from quantize.image.compressing.result import Compressed
+from quantize.image.compressing.search import for_quality, for_size
 from quantize.image.encoding.encode import check_fits
-from quantize.image.encoding.frame_patches import clear_index
-from quantize.image.indexed import IndexedImage
 from quantize.image.io.read import ImageLike, read_picture
-from quantize.image.palettes.files import PaletteLike, read_palette
-from quantize.image.palettes.fit import with_channels
+from quantize.image.metadata.mark import quality_mark
+from quantize.image.palettes.files import PaletteLike
 from quantize.image.palettes.histogram import exact_histogram
-from quantize.image.palettes.repaint import exact_indices, tally
 from quantize.image.picture import Picture
 from quantize.running.parallel import using_jobs
-from quantize.support.formats import PALETTE_FORMATS
-from quantize.support.limits import DEFAULT_QUALITY, MAX_PIXELS
-from quantize.support.units import parse_size
+from quantize.support.choices import EffortName
+from quantize.support.formats import PALETTE_FORMATS, PaletteFormat
+from quantize.support.limits import DEFAULT_EFFORT, MAX_PIXELS
+from quantize.support.units import format_bytes
 
-
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    """The checked options of `compress`."""
-
-    k: int
-    quality: float
-    dither: float | None
-    effort: str
-    max_size: int | None
-    palette: Array | None
-    locked: Array
-
-    @classmethod
-    def of(
-        cls,
-        k: int = 256,
-        quality: float | None = None,
-        dither: float | None = None,
-        effort: str = "normal",
-        max_size: int | str | None = None,
-        palette: PaletteLike | None = None,
-        lock: ColorsLike | None = None,
-    ) -> "Recipe":
-        k = require_whole("k", k, 2, 256)
-        locked = distinct(parse_colors(lock)) if lock is not None else np.empty((0, 4), np.uint8)
-        colors = None if palette is None else read_palette(palette, k)
-        if colors is not None:
-            colors = np.concatenate(
-                [colors, distinct(np.vstack([colors, locked]))[len(distinct(colors)) :]]
-            )
-        if (count := len(locked if colors is None else colors)) > k:
-            raise OptionError(f"{count} colours are named, but at most {k} are allowed")
-        if quality is None:
-            quality = DEFAULT_QUALITY if max_size is None else 100
-        return cls(
-            k=k,
-            quality=require_number("quality", quality, 0, 100),
-            dither=None if dither is None else require_number("dither", dither, 0, 1),
-            effort=require_choice("effort", effort, EFFORTS),
-            max_size=None if max_size is None else parse_size(max_size),
-            palette=colors,
-            locked=locked,
-        )
-
-    def colors_at(self, quality: float) -> int:
-        """Low quality takes colours away, but not the locked ones."""
-        return min(self.k, max(Quality.at(quality, self.k).colors, len(self.locked) + 2))
+NINE_PATCH, MOST_MARKER_COLORS = ".9.png", 16
 
 
 def compress(
     image: ImageLike,
-    k: int = 256,
-    quality: float | None = None,
+    k: int | None = None,
+    quality: QualityLike | None = None,
     *,
+    lossless: bool = False,
     dither: float | None = None,
-    effort: str = "normal",
+    effort: EffortName = DEFAULT_EFFORT,
     max_size: int | str | None = None,
     palette: PaletteLike | None = None,
     lock: ColorsLike | None = None,
-    file_format: str = "png",
+    file_format: PaletteFormat = "png",
     keep_metadata: bool = False,
     max_pixels: int = MAX_PIXELS,
     jobs: int | None = None,
 ) -> Compressed:
-    """A picture of at most `k` colours, chosen to look right and to make a small file.
+    """Repaint a picture with a palette, so that it looks right and makes a small file.
 
-    `quality` runs from 0 to 100 (default 80), and `dither` from 0 to 1. `effort` is fast, normal
-    or best. `max_size` is a number of bytes or a text such as "60kB". `palette` gives the colours,
-    and `lock` some that must stay exact. `file_format` is png, gif or webp.
+    Parameters
+    ----------
+    image : path, bytes, Pillow image or array
+    k : int, optional
+        At most this many colours, from 2 to 256, counting a transparent one.
+    quality : float, (float, float) or text such as "65-80", optional
+        The quality to aim at, or a floor and that aim, as scores from 0 to 100 that estimate
+        SSIMULACRA 2 [1]_. A picture that no palette brings to the floor loses nothing instead. By
+        default 60-95, with no floor if `k`, `palette` or `max_size` is given.
+    lossless : bool
+        Keep every visible pixel, and only pack the file better.
+    dither : float, optional
+        The share of each error that its neighbours make up for [2]_, from 0 to 1. By default about
+        a half, and none with a handful of colours.
+    effort : {"fast", "normal", "best"}
+        Trades time for bytes.
+    max_size : int or text such as "60kB", optional
+        The best picture that fits in so many bytes.
+    palette : colours, path, Palette or Pillow image, optional
+        Use these colours, in this order.
+    lock : colours, optional
+        Colours that must stay exact.
+    file_format : {"png", "gif", "webp"}
+    keep_metadata : bool
+        Keep camera and location tags too. The credit is always kept.
+    max_pixels : int
+        Refuse a picture with more pixels, in all frames together.
+    jobs : int, optional
+        The number of threads; by default one for each processor.
 
+    Returns
+    -------
+    Compressed
+        The file's `content` and `quality`, with its palette and indices.
+
+    References
+    ----------
+    .. [1] J. Sneyers, SSIMULACRA 2, https://github.com/cloudinary/ssimulacra2
+    .. [2] R. W. Floyd and L. Steinberg, "An adaptive algorithm for spatial grey scale",
+       Proceedings of the Society for Information Display 17, 1976.
+
+    Examples
+    --------
     >>> ramp = np.tile(np.arange(256, dtype=np.uint8), (64, 1))
     >>> compress(ramp).mse, len(compress(ramp, k=16).palette)
     (0.0, 16)
     """
-    recipe = Recipe.of(k, quality, dither, effort, max_size, palette, lock)
+    recipe = checked_recipe(k, quality, lossless, dither, effort, max_size, palette, lock)
     require_choice("file_format", file_format, PALETTE_FORMATS)
     with using_jobs(jobs):
-        return Compressor(read_picture(image, max_pixels, keep_metadata), recipe, file_format).run()
-
-
-class Compressor:
-    """One picture on its way to one format."""
-
-    def __init__(self, picture: Picture, recipe: Recipe, file_format: str) -> None:
-        check_fits(np.empty((0, 3)), len(picture.frames), picture.display, file_format)
-        if recipe.palette is not None or file_format == "gif":
-            picture = picture.in_srgb()
-        shown = _with_hard_edges(picture) if file_format == "gif" else picture
-        self.picture, self._given_colors = _matched(shown, recipe)
-        self._original = picture if picture.has_alpha else self.picture
-        self._recipe, self._format = recipe, file_format
-        self._effort = EFFORTS[recipe.effort]
-        self._palettes: dict[int, FittedPalette] = {}
-
-    def run(self) -> Compressed:
-        if self._recipe.max_size is None:
-            return self._attempt(self._recipe.quality, 1)
-        return best_within(self._recipe.max_size, self._recipe.quality, self._attempt)
-
-    @cached_property
-    def survey(self) -> Survey:
-        return survey_of(self.picture, self._textures)
-
-    @cached_property
-    def few_colors(self) -> Array | None:
-        """The picture's own RGBA colours, with any clear one last, if a palette can hold them."""
-        histogram = exact_histogram(self.picture.pixels, 256)
-        if histogram is None:
-            return None
-        colors = np.pad(histogram.colors, [(0, int(self.picture.has_clear_pixels)), (0, 0)])
-        return colors if len(colors) <= 256 else None
-
-    @cached_property
-    def _textures(self) -> list[Texture]:
-        return [texture_of(frame) for frame in self.picture.frames]
-
-    def _attempt(self, quality: float, price: float) -> Compressed:
-        recipe = self._recipe
-        count = self._recipe.colors_at(quality)
-        # While searching for a size, a given palette's exact picture is only the first try.
-        is_first_try = recipe.palette is None or quality == recipe.quality
-        is_blank = self.few_colors is not None and len(self.few_colors) == 1
-        if ((is_first_try and price == 1) or is_blank) and (exact := self._exact(count)):
-            return exact
-        palette = self._palette(count)
-        level = Quality.at(quality, recipe.k)
-        dither = recipe.dither
-        if dither is None:
-            dither = min(level.dither, Quality.at(100, len(palette.colors) + 1).dither)
-        chooser = IndexChooser(
-            palette, level.bit_price * price, dither, self._effort, recipe.dither is not None
+        picture = read_picture(image, max_pixels, keep_metadata)
+        return compress_picture(
+            picture, recipe.with_locked(markers_of(image, picture)), file_format
         )
-        indices = chooser.for_frames(self.picture.frames, self._textures)
-        return self._packed(palette.colors, indices, self._effort.thorough)
-
-    def _exact(self, count: int) -> Compressed | None:
-        """The picture without loss, if the colours allowed are enough."""
-        own, given = self.few_colors, self._given_colors
-        if own is None or (given is None and len(own) > count):
-            return None
-        indices = exact_indices(self.picture.pixels, own)
-        if given is not None:
-            matches = (own[:, None] == given).all(axis=2) | (own[:, 3:] == 0) & (given[:, 3] == 0)
-            if not matches.any(axis=1).all():
-                return None
-            own = given
-            indices = matches.argmax(axis=1).astype(np.uint8)[indices]
-        return self._packed(own, indices, self._recipe.effort != "fast")
-
-    def _palette(self, count: int) -> FittedPalette:
-        if count not in self._palettes:
-            given, locked = self._given_colors, self._recipe.locked
-            if not self.picture.has_alpha:
-                locked = locked[locked[:, 3] == 255]
-            self._palettes[count] = (
-                fit_to_survey(self.survey, count - self._needs_spare(count), locked)
-                if given is None
-                else given_palette(self.survey, given, locked)
-            )
-        return self._palettes[count]
-
-    def _needs_spare(self, count: int) -> bool:
-        """An animation packs better with an entry left for "no change"."""
-        return count == 256 and len(self.picture.frames) > 1 and not self.survey.has_clear
-
-    def _packed(self, colors: Array, indices: Array, thorough: bool) -> Compressed:
-        picture = self.picture
-        colors = with_channels(colors, picture.frames.shape[3])
-        counts, mse = tally(self._original.pixels, colors, indices.reshape(-1), picture.depth)
-        frames = indices.reshape(picture.frames.shape[:3])
-        image = IndexedImage(colors, frames, counts, mse, picture.display)
-        keep_order = self._recipe.palette is not None
-        return packed(image, self._format, self._effort.level, thorough, keep_order)
 
 
-def _matched(picture: Picture, recipe: Recipe) -> tuple[Picture, Array | None]:
-    """The picture and the given palette, each with the transparency that the other calls for."""
-    colors = recipe.palette
-    if colors is not None and picture.has_clear_pixels and clear_index(colors) is None:
-        if len(colors) >= recipe.k:
-            raise InputError("the palette is full, but the picture needs a transparent entry")
-        colors = np.pad(colors, [(0, 1), (0, 0)])
-    if colors is None and len(recipe.locked) + picture.has_clear_pixels > recipe.k:
-        raise InputError("every colour is locked, but the picture needs a transparent entry")
-    if colors is not None and colors[:, 3].min() < 255 and not picture.has_alpha:
-        frames = with_channels(picture.pixels, 4).reshape(*picture.frames.shape[:3], 4)
-        picture = replace(picture, frames=frames)
-    return picture, colors
+def compress_picture(picture: Picture, recipe: Recipe, file_format: str) -> Compressed:
+    """A palette file if one is good enough, and otherwise an exact one."""
+    check_fits(np.empty((0, 3)), len(picture.frames), picture.display, file_format)
+    if recipe.lossless:
+        return _fitting(without_loss(picture, file_format, recipe.effort), recipe, "without loss")
+    result = _with_palette(picture, recipe, file_format)
+    if result.quality >= recipe.floor:
+        return result
+    shortfall = f"a palette gives a quality of {result.quality:g}, below {recipe.floor:g}"
+    try:
+        exact = without_loss(picture, file_format, recipe.effort)
+    except CannotHoldError as error:
+        if recipe.names_floor or (picture.file_format or "").lower() == file_format:
+            raise CannotHoldError(f"{shortfall}, and {error}") from error
+        return result
+    exact = _fitting(exact, recipe, f"{shortfall}, and without loss")
+    return replace(exact, best_with_palette=result.quality)
 
 
-def _with_hard_edges(picture: Picture) -> Picture:
-    """GIF shows a pixel fully or not at all."""
-    if not picture.has_alpha:
-        return picture
-    frames = picture.frames.copy()
-    frames[..., 3] = (frames[..., 3] >= 128) * np.uint8(255)
-    return replace(picture, frames=frames)
+def markers_of(source: object, picture: Picture) -> Array:
+    """The colours of an Android nine-patch's border, which say how it stretches; or none."""
+    is_named = isinstance(source, str | os.PathLike)
+    if is_named and os.fspath(source).lower().endswith(NINE_PATCH):  # type: ignore[call-overload]
+        frame = picture.frames[0]
+        border = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
+        if found := exact_histogram(border, MOST_MARKER_COLORS):
+            return found.colors
+    return np.empty((0, 4), np.uint8)
+
+
+def _with_palette(picture: Picture, recipe: Recipe, file_format: str) -> Compressed:
+    painter, budget = Painter(picture, recipe, file_format), recipe.max_size
+    exact = painter.exact()
+    if exact and budget and len(exact.content) > budget:
+        exact = None
+    if exact and (recipe.spares(picture) or len(exact.palette) == 1):
+        return exact
+    mark = quality_mark(recipe.quality)
+
+    def finish(step: float) -> Compressed:
+        return painter.pack(painter.paint(step, recipe.effort), mark)
+
+    draft = for_quality(painter.sketch, recipe.quality)
+    result = finish(draft.step) if recipe.effort.thorough else painter.pack(draft, mark)
+    if result.quality < recipe.floor <= draft.quality:
+        result = painter.pack(draft, mark)
+    if budget:
+        result = for_size(finish, draft.step, result, budget)
+    return exact if exact and len(exact.content) <= len(result.content) else result
+
+
+def _fitting(result: Compressed, recipe: Recipe, how: str) -> Compressed:
+    if recipe.max_size and len(result.content) > recipe.max_size:
+        sizes = format_bytes(recipe.max_size), format_bytes(len(result.content))
+        raise InputError(f"it cannot fit in {sizes[0]}: {how} it takes {sizes[1]}")
+    return result

@@ -1,40 +1,10 @@
-"""What --quality and --effort mean."""
+"""What --effort means."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from quantize.kernels.compressing.strip import WINDOW
 from quantize.kernels.simd import LANES
-
-# Quality, then the colours, the price of a bit in typical palette errors, and the dithering.
-# Dithering stops at low quality, where it would show as lines and cost more than it mends.
-QUALITY_TABLE = np.array([
-    [-20, 2, 1.2, 0.0],
-    [0, 8, 1.2, 0.0],
-    [20, 24, 1.2, 0.0],
-    [40, 64, 1.2, 0.0],
-    [55, 128, 1.2, 0.15],
-    [70, 224, 1.1, 0.4],
-    [80, 256, 0.67, 0.45],
-    [100, 256, 0.1, 0.65],
-])  # fmt: skip
-LOWEST_QUALITY = QUALITY_TABLE[0, 0]
-
-
-@dataclass(frozen=True)
-class Quality:
-    colors: int
-    bit_price: float
-    dither: float
-
-    @classmethod
-    def at(cls, quality: float, most_colors: int) -> "Quality":
-        levels, colors, prices, dithers = QUALITY_TABLE.T
-        count = min(most_colors, round(2 ** np.interp(quality, levels, np.log2(colors))))
-        price = 2 ** np.interp(quality, levels, np.log2(prices))
-        dither = min(np.interp(quality, levels, dithers), np.interp(count, colors, dithers))
-        return cls(count, round(float(price), 4), float(dither))
+from quantize.support.choices import EffortName
 
 
 @dataclass(frozen=True)
@@ -45,8 +15,9 @@ class Effort:
     same_row: int  # sets of distances to the left
     far_rows: int  # rows above, searched more widely in the forward pass
     chain_depth: int
-    level: int
-    thorough: bool  # whether to try other layouts of the file too
+    level: int  # of deflate, from 1 to 12
+    rounds: int = 1  # of choosing indices and then refitting the palette to them
+    thorough: bool = False  # whether to try other layouts of the file too
 
     def reaches(self, width: int) -> tuple[list[int], int]:
         """The sets of distances to try, and how many of them, from the first, are planned."""
@@ -62,8 +33,8 @@ class Effort:
         return list(dict.fromkeys(planned + others)), len(planned)
 
 
-EFFORTS = {
-    "fast": Effort(planned_rows=1, same_row=0, far_rows=0, chain_depth=0, level=5, thorough=False),
-    "normal": Effort(3, 1, 0, 2, level=7, thorough=False),
-    "best": Effort(6, 12, 32, 16, level=12, thorough=True),
+EFFORTS: dict[EffortName, Effort] = {
+    "fast": Effort(planned_rows=1, same_row=0, far_rows=0, chain_depth=0, level=5),
+    "normal": Effort(planned_rows=2, same_row=1, far_rows=0, chain_depth=3, level=7),
+    "best": Effort(6, same_row=12, far_rows=32, chain_depth=16, level=12, rounds=2, thorough=True),
 }

@@ -8,26 +8,26 @@ import numpy as np
 from quantize._typing import Array
 from quantize.image.compressing.codebook import codebook
 from quantize.image.compressing.effort import Effort
-from quantize.image.compressing.palette import FittedPalette
-from quantize.image.compressing.vision import PERCEPTUAL, Texture
 from quantize.image.encoding.frame_patches import changed_window
 from quantize.image.palettes.fit import with_channels
+from quantize.image.palettes.perceptual import FittedPalette, among
 from quantize.image.palettes.repaint import nearest_indices
+from quantize.image.palettes.vision import PERCEPTUAL, Texture
 from quantize.image.picture import whole_pixels
 from quantize.kernels.compressing import parse
-from quantize.kernels.compressing.strip import CELL, WINDOW, Row, Settings, Stream, Strip
+from quantize.kernels.compressing.strip import CELL, PLANES, WINDOW, Row, Settings, Stream, Strip
 from quantize.kernels.compressing.texture import pin_exact_pixels
+from quantize.kernels.jit.loader import aligned_empty
 from quantize.kernels.simd import LANES
-from quantize.running.parallel import for_each, spans
+from quantize.running.parallel import ordered_map, spans
 
 STRIP_PIXELS, FEWEST_STRIP_ROWS = 1 << 18, 64
-# The price of a bit grows more slowly than the palette's error: a picture that fits its palette
-# almost exactly can still give up a little.
-USUAL_ERROR, ERROR_POWER, LEAST_ERROR = 1e-5, 0.65, 1e-8
-# Errors above this would show as lines if only the next row made up for them.
-MOST_CARRIED = 0.014
-# Palettes with more error than this are dithered pixel by pixel, as Floyd and Steinberg did.
-COARSE_ERROR, COARSE_ACROSS, COARSE_MOST_CARRIED = 1.5e-4, 7 / 16, 0.5
+# The share of the dithering that goes along the row; the rest goes to the row below.
+ACROSS_SHARE = 0.43
+# Larger errors than this come from colours that the palette lacks, and are not made up for.
+MOST_CARRIED, MOST_CARRIED_BY_DOTS = 0.03, 0.5
+STREAK_WEIGHT = 4.4  # times the dithering
+UNCHOSEN = 1000  # a coordinate far from every colour
 # Changes this small between frames are noise from an earlier, lossy, encoding.
 STILL_TOLERANCE = 2
 
@@ -37,15 +37,20 @@ class IndexChooser:
     """Chooses indices into one palette."""
 
     palette: FittedPalette
-    bit_price: float
+    price: float  # the squared error that a bit is worth
     dither: float
     effort: Effort
-    insist_on_dither: bool = False
+    is_dotted: bool = False  # pixel by pixel as Floyd and Steinberg did, with no copies
+    # If set, only these RGBA colours are exact everywhere; flat colours are so only in flat cells.
+    only_locked: Array | None = None
 
-    def for_frames(self, frames: Array, textures: list[Texture]) -> Array:
-        """Pixels that do not change keep their index, so still areas never flicker."""
+    def for_frames(self, frames: Array, textures: list[Texture]) -> tuple[Array, Array]:
+        """The indices, and the errors that each colour left, as in `Strip.residuals`.
+
+        Pixels that do not change keep their index, so still areas never flicker.
+        """
         indices = np.empty(frames.shape[:3], np.uint8)
-        self._fill(frames[0], textures[0].sensitivity, None, indices[0])
+        residuals = self._fill(frames[0], textures[0], None, indices[0])
         settled = frames[0].copy() if len(frames) > 1 else frames[0]
         for number, frame in enumerate(frames[1:], 1):
             changed = self._differs(frame, settled)
@@ -57,9 +62,10 @@ class IndexChooser:
             cells = tuple(slice(side.start // CELL, math.ceil(side.stop / CELL)) for side in window)
             part = indices[number][window].copy()
             still = (returned | ~changed)[window]
-            self._fill(frame[window].copy(), textures[number].sensitivity[cells], still, part)
+            texture = textures[number].part(*cells)
+            residuals += self._fill(frame[window].copy(), texture, still, part)
             indices[number][window] = part
-        return indices
+        return indices, residuals
 
     def _differs(self, frame: Array, other: Array) -> Array:
         gap = np.maximum(frame, other) - np.minimum(frame, other)
@@ -71,8 +77,8 @@ class IndexChooser:
             differs.flat[slight] = np.isin(colors[:, 0], exact)
         return differs
 
-    def _fill(self, frame: Array, sensitivity: Array, still: Array | None, indices: Array) -> None:
-        """Write `indices`, except where `still` says that they are settled."""
+    def _fill(self, frame: Array, texture: Texture, still: Array | None, indices: Array) -> Array:
+        """Write `indices`, except where `still` says that they are settled; return residuals."""
         height, width, channels = frame.shape
         colors = with_channels(self.palette.colors, channels)
         points = PERCEPTUAL.points(colors)
@@ -83,62 +89,64 @@ class IndexChooser:
         exact = self.palette.exact.view(np.uint8)
         pin_exact_pixels(pixels, nearest, colors, exact, pinned.reshape(-1), counts)
         nearest = nearest.reshape(height, width)
+        if self.only_locked is not None:
+            is_flat = (texture.flats > 0).repeat(CELL, axis=0).repeat(CELL, axis=1)[:height, :width]
+            is_held = among(self.palette.colors, self.only_locked) | (
+                self.palette.colors[:, 3] == 0
+            )
+            pinned &= is_flat | is_held[nearest]
+            counts += np.bincount(nearest[pinned == 0], minlength=len(counts))
         if still is not None:
             nearest[still], pinned[still] = indices[still], 1
         reaches, planned = self.effort.reaches(width)
         book = codebook(points, counts, reaches)
         settings = self._settings(planned)
-        weights = sensitivity / np.float32(self._error_per_bit)
-        dither = np.sqrt(np.sqrt(sensitivity)) * np.float32(self.dither)
+        weights = texture.sensitivity / np.float32(self.price)
 
-        def choose(rows: slice) -> None:
-            cells = slice(rows.start // CELL, None)
-            strip_points = PERCEPTUAL.points(frame[rows].reshape(-1, channels))
+        def choose(rows: slice) -> Array:
             strip = Strip(
-                strip_points,
-                nearest[rows],
-                pinned[rows],
-                weights[cells],
-                dither[cells],
-                indices[rows],
+                points=PERCEPTUAL.points(frame[rows].reshape(-1, channels)),
+                nearest=nearest[rows],
+                pinned=pinned[rows],
+                weights=weights[rows.start // CELL :],
+                indices=indices[rows],
+                residuals=np.zeros((256, 5), np.float32),
             )
-            row = _new_row(width, planned)
             stream = _new_stream(rows.stop - rows.start, width)
-            parse.choose_indices(strip, book, row, stream, settings)
+            parse.choose_indices(strip, book, _new_row(width, planned), stream, settings)
+            return strip.residuals
 
         count = max(1, min(round(height * width / STRIP_PIXELS + 0.1), height // FEWEST_STRIP_ROWS))
-        for_each(choose, spans(height, CELL * math.ceil(height / count / CELL)))
-
-    @property
-    def _is_coarse(self) -> bool:
-        return self.insist_on_dither and self.dither > 0 and self.palette.error > COARSE_ERROR
-
-    @property
-    def _error_per_bit(self) -> float:
-        if self._is_coarse:
-            return USUAL_ERROR / 10
-        error = max(self.palette.error, LEAST_ERROR)
-        return self.bit_price * USUAL_ERROR * float((error / USUAL_ERROR) ** ERROR_POWER)
+        strips = spans(height, CELL * math.ceil(height / count / CELL))
+        return sum(ordered_map(choose, strips), np.zeros((256, 5)))
 
     def _settings(self, planned: int) -> Settings:
         has_opaque = self.palette.colors[:, 3].max() == 255
-        opaque = PERCEPTUAL.half_range * 254.5 / 255 if has_opaque else math.inf
-        if self._is_coarse:
-            return Settings(0, 0, False, COARSE_ACROSS, COARSE_MOST_CARRIED, opaque)
-        depth = self.effort.chain_depth
-        return Settings(planned, depth, True, 0.0, MOST_CARRIED, opaque)
+        may_copy = not self.is_dotted
+        return Settings(
+            planned_reaches=planned * may_copy,
+            chain_depth=self.effort.chain_depth * may_copy,
+            may_copy=may_copy,
+            across=self.dither * ACROSS_SHARE,
+            down=self.dither * (1 - ACROSS_SHARE),
+            most_carried=MOST_CARRIED if may_copy else MOST_CARRIED_BY_DOTS,
+            streak=STREAK_WEIGHT * self.dither * may_copy,
+            opaque=PERCEPTUAL.half_range * 254.5 / 255 if has_opaque else math.inf,
+        )
 
 
 def _new_row(width: int, planned: int) -> Row:
     padded = width + 2 * LANES
+    states = aligned_empty((1 + planned, 5, LANES), np.float32)
+    states[:] = 0
     return Row(
-        wanted=np.zeros((6, padded), np.float32),
-        carried=np.zeros((3, padded), np.float32),
-        errors=np.zeros(padded, np.float32),
+        aims=np.zeros((PLANES, padded), np.float32),
+        carried=np.zeros((4, padded), np.float32),
+        errors=np.zeros((4, padded), np.float32),
         flat=np.zeros(width, np.int32),
         to_go=np.where(np.arange(padded) <= width, 0, np.inf),
         hints=np.zeros(width, np.int32),
-        states=np.zeros((1 + planned, LANES), np.float32),
+        states=states,
         run_states=np.full(256, np.inf, np.float32),
         pattern=np.empty((4, LANES), np.float32),
         lanes=np.arange(2 * LANES, dtype=np.int32),
@@ -149,7 +157,7 @@ def _new_stream(height: int, width: int) -> Stream:
     size = WINDOW + height * (width + 1) + 3 * LANES
     return Stream(
         indices=np.zeros(size, np.uint8),
-        shown=np.full((4, size), np.inf, np.float32),
-        heads=np.zeros(1 << parse.HASH_BITS, np.int32),
+        shown=np.full((4, size), UNCHOSEN, np.float32),
+        heads=np.zeros(1 << parse.HASH_BITS, np.uint64),
         chain=np.zeros(size, np.int32),
     )

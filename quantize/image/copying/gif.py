@@ -3,12 +3,16 @@
 from quantize.image.containers import gif
 from quantize.image.copying.allowed import allowed_comment, allowed_xmp
 from quantize.image.encoding.gif import comment_extension
+from quantize.image.metadata import mark
 
-# The frames and their timing, the two ways of saying how often they play, and a colour profile.
+# The frames and their timing, the two ways of saying how often they play, a profile, and our mark.
 WHOLE = (
     gif.IMAGE,
     gif.CONTROL,
-    *(gif.APPLICATION + name for name in (b"NETSCAPE2.0", b"ANIMEXTS1.0", b"ICCRGBG1012")),
+    *(
+        gif.APPLICATION + name
+        for name in (b"NETSCAPE2.0", b"ANIMEXTS1.0", b"ICCRGBG1012", mark.NAME)
+    ),
 )
 
 

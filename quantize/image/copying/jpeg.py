@@ -38,6 +38,12 @@ def copy_jpeg(content: bytes) -> bytes:
     return START + _allowed(segments)
 
 
+def is_one_picture(content: bytes) -> bool:
+    """Whether nothing follows the first picture, such as a gain map or a video."""
+    *_, (_, _, end) = _segments(content)
+    return len(content.rstrip(b"\0")) <= end + len(END)
+
+
 Segment = tuple[bytes, bytes, int]  # a marker, its body, and where that starts
 
 

@@ -7,12 +7,14 @@ from contextlib import suppress
 from quantize.image.copying import allowed
 from quantize.image.encoding import png
 from quantize.image.io.tags import raw_profile
+from quantize.image.metadata import mark
 from quantize.image.metadata.credit import decoded, keyword_field
 
 WHOLE = {
     *(b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"),
     *(b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"cICP", b"mDCV", b"cLLI", b"sBIT", b"bKGD", b"pHYs"),
     *(b"npTc", b"npLb", b"npOl"),  # how Android stretches a compiled nine-patch
+    mark.CHUNK,
 }
 RAW_PROFILES: dict[str, allowed.Filter] = {
     "exif": allowed.allowed_exif,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from quantize.image.copying.allowed import Filter, allowed_exif, allowed_xmp
 from quantize.image.encoding import webp
+from quantize.image.metadata import mark
 
-WHOLE = (b"VP8 ", b"VP8L", b"ALPH", b"VP8X", b"ANIM", b"ICCP")
+WHOLE = (b"VP8 ", b"VP8L", b"ALPH", b"VP8X", b"ANIM", b"ICCP", mark.CHUNK)
 CHUNK_HEADER, FRAME_HEADER = 8, 16
 TAGS: dict[bytes, tuple[Filter, int]] = {
     b"EXIF": (allowed_exif, webp.HAS_EXIF),
@@ -21,6 +22,13 @@ def copy_webp(content: bytes) -> bytes:
         gone = sum(flag for name, (_, flag) in TAGS.items() if name not in dict(chunks))
         chunks[0] = kind, bytes([header[0] & ~gone]) + header[1:]
     return webp.container([webp.chunk(*chunk) for chunk in chunks])
+
+
+def is_lossy(content: bytes) -> bool:
+    """Whether the picture, or any of its frames, is coded with loss."""
+    chunks = list(_chunks(content[len(webp.container([])) :]))
+    chunks += [c for kind, body in chunks if kind == b"ANMF" for c in _chunks(body[FRAME_HEADER:])]
+    return any(kind == b"VP8 " for kind, _ in chunks)
 
 
 def _allowed(content: bytes, is_frame: bool = False) -> Iterator[tuple[bytes, bytes]]:

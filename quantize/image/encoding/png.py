@@ -1,4 +1,4 @@
-"""Write palette PNG and APNG, and walk a PNG's chunks."""
+"""Write PNG and APNG, and walk a PNG's chunks."""
 
 import re
 import struct
@@ -7,56 +7,66 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
 
 import deflate
 import numpy as np
 
 from quantize._typing import Array
 from quantize.image.encoding.frame_patches import changed_patch, clear_index
+from quantize.image.metadata import mark
 from quantize.image.picture import Display
+from quantize.kernels.compressing.filters import NO_FILTER, filter_rows
 from quantize.running.parallel import ordered_map, spans
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 XMP_KEYWORD = "XML:com.adobe.xmp"
-TRUE_COLOR, PALETTE, TRUE_COLOR_ALPHA = 2, 3, 6
+GREY, TRUE_COLOR, PALETTE, HAS_ALPHA = 0, 2, 3, 4
 INCHES_PER_METRE = 1 / 0.0254
-NO_FILTER, LEFT, ABOVE, AVERAGE, PAETH = range(5)
 STRIP_ROWS = 64
 
 
 @dataclass(frozen=True)
 class Coding:
-    """Choices that change a file's size but not its picture."""
+    """Choices that change a file's bytes but not its picture."""
 
     level: int = 6  # how hard the lossless coder tries, from 1 to 12
     row_filter: int = NO_FILTER
     whole_bytes: bool = False  # 8 bits an index, even where fewer would do
+    direct: bool = False  # grey or true colour, even where a palette would do
+    mark: bytes = b""  # see metadata/mark.py
+
+
+class Storage(NamedTuple):
+    """How a PNG holds its pixels."""
+
+    kind: int
+    depth: int
+    samples: Array | None  # the bytes of each colour; None if indices are stored
+    chunks: bytes = b""
 
 
 def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) -> bytes:
     """The smallest bit depth that holds the palette; true colour above 256 colours."""
     count, height, width = frames.shape
-    depth = 8 if coding.whole_bytes else bit_depth(len(palette))
-    if len(palette) > 256:
-        kind = TRUE_COLOR if palette.shape[1] == 3 else TRUE_COLOR_ALPHA
-        tables = []
+    if coding.direct:
+        storage = _fewest_samples(palette, may_be_grey=not display.profile.icc)
+    elif len(palette) > 256:
+        storage = Storage(TRUE_COLOR + HAS_ALPHA * (palette.shape[1] == 4), 8, palette)
     else:
+        depth = 8 if coding.whole_bytes else bit_depth(len(palette))
         if count > 1 and clear_index(palette) is None and len(palette) < 1 << depth:
             opaque = np.pad(palette, [(0, 0), (0, 4 - palette.shape[1])], constant_values=255)
             palette = np.pad(opaque, [(0, 1), (0, 0)])  # Lets frames skip what does not change.
         alphas = palette[:, 3:].tobytes().rstrip(b"\xff")
-        kind = PALETTE
-        tables = [
-            chunk(b"PLTE", palette[:, :3].tobytes()),
-            chunk(b"tRNS", alphas) if alphas else b"",
-        ]
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, 0))
-    parts = [SIGNATURE, header, *_display_chunks(display), *tables]
+        tables = chunk(b"PLTE", palette[:, :3].tobytes()) + (alphas and chunk(b"tRNS", alphas))
+        storage = Storage(PALETTE, depth, None, tables)
+    header = struct.pack(">IIBBBBB", width, height, storage.depth, storage.kind, 0, 0, 0)
+    parts = [SIGNATURE, chunk(b"IHDR", header), *_display_chunks(display), storage.chunks]
     if display.animation:
         parts.append(chunk(b"acTL", struct.pack(">II", count, display.animation.plays)))
 
-    pack = partial(_packed_frame, palette, frames, depth, coding)
+    pack = partial(_packed_frame, palette, frames, storage, coding)
     for number, (box, blend, stream) in enumerate(ordered_map(pack, range(count))):
         if display.animation:
             sequence = struct.pack(">I", max(0, 2 * number - 1))
@@ -66,16 +76,36 @@ def encode_png(palette: Array, frames: Array, display: Display, coding: Coding) 
             parts.append(chunk(b"fdAT", struct.pack(">I", 2 * number) + stream))
         else:
             parts.append(chunk(b"IDAT", stream))
-    return b"".join([*parts, chunk(b"IEND", b"")])
+    return b"".join([*parts, coding.mark and chunk(mark.CHUNK, coding.mark), chunk(b"IEND", b"")])
+
+
+def _fewest_samples(palette: Array, may_be_grey: bool) -> Storage:
+    """Without the channels and bits that these colours do not need. Only bytes may have alpha."""
+    is_grey = may_be_grey and bool((palette[:, 1:3] == palette[:, :1]).all())
+    kind, samples = (GREY, palette[:, :1]) if is_grey else (TRUE_COLOR, palette[:, :3])
+    if palette.dtype == np.uint16:
+        return Storage(kind, 16, samples.astype(">u2", order="C").view(np.uint8))
+    see_through = np.flatnonzero(palette[:, 3:] < 255)
+    if len(see_through):
+        key = samples[see_through[0]]
+        # One clear colour can be named instead, unless an opaque one is the same.
+        if len(see_through) > 1 or palette[see_through[0], 3] or (samples == key).all(1).sum() > 1:
+            return Storage(kind + HAS_ALPHA, 8, np.hstack([samples, palette[:, 3:]]))
+        return Storage(kind, 8, samples.copy(), chunk(b"tRNS", key.astype(">u2").tobytes()))
+    depths = (
+        depth for depth in (1, 2, 4) if is_grey and not (samples % (255 // (2**depth - 1))).any()
+    )
+    depth = next(depths, 8)
+    return Storage(kind, depth, samples >> 8 - depth)
 
 
 def _packed_frame(
-    palette: Array, frames: Array, depth: int, coding: Coding, number: int
+    palette: Array, frames: Array, storage: Storage, coding: Coding, number: int
 ) -> tuple[bytes, bool, bytes]:
     """A frame's rectangle, whether it is blended over the last frame, and its zlib stream."""
     patch = changed_patch(frames[number], frames[number - 1] if number else None)
     box = struct.pack(">4I", *patch.indices.shape[::-1], patch.left, patch.top)
-    if len(palette) > 256:
+    if len(palette) > 256 and not coding.direct:
         # A strip at a time, because true colour is three or four times the size of the indices.
         packer = zlib.compressobj(4)
         strips = spans(len(patch.indices), STRIP_ROWS)
@@ -85,14 +115,19 @@ def _packed_frame(
     clear = clear_index(palette)
     if number and clear is not None and (palette[patch.indices[patch.changed], 3] == 255).all():
         choices.append((True, patch.see_through(clear)))
-    streams = [(blend, deflated(indices, depth, coding)) for blend, indices in choices]
+    streams = [(blend, _deflated(indices, storage, coding)) for blend, indices in choices]
     return box, *min(streams, key=lambda stream: len(stream[1]))
 
 
-def deflated(indices: Array, depth: int, coding: Coding) -> bytes:
-    rows = scanlines(indices, depth)
+def _deflated(indices: Array, storage: Storage, coding: Coding) -> bytes:
+    samples = indices if storage.samples is None else storage.samples.take(indices, axis=0)
+    rows = scanlines(samples, min(storage.depth, 8))
     if coding.row_filter:
-        _apply_filter(rows, coding.row_filter)
+        step = 1 if storage.samples is None else storage.samples.shape[1]
+        counts = np.arange(rows.shape[1] + 1)
+        gains = (16 * counts * np.log2(np.maximum(counts, 1))).astype(np.int64)
+        unfiltered, seen = np.pad(rows[:, 1:], [(1, 0), (step, 0)]), np.zeros(257 * 256, np.int32)
+        filter_rows(unfiltered, step, coding.row_filter, seen, gains, rows)
     return deflate.zlib_compress(rows, coding.level)
 
 
@@ -109,24 +144,6 @@ def scanlines(samples: Array, depth: int) -> Array:
         part, shift = samples[:, place::per_byte], 8 - depth * (place + 1)
         rows[:, 1 : 1 + part.shape[1]] |= part * np.uint8(1 << shift) if shift else part
     return rows
-
-
-def _apply_filter(rows: Array, row_filter: int) -> None:
-    """Subtract each byte's prediction, from the bottom up so that its sources are still whole."""
-    for strip in reversed(spans(len(rows), STRIP_ROWS)):
-        top = rows[strip.start - 1] if strip.start else np.zeros_like(rows[0])
-        known = np.vstack([top, rows[strip]]).astype(np.int16)
-        left, above, corner = known[1:, :-1], known[:-1, 1:], known[:-1, :-1]
-        if row_filter == PAETH:
-            to_left, to_above, to_corner = (
-                np.abs(left + above - corner - near) for near in (left, above, corner)
-            )
-            guess = np.where(to_above <= to_corner, above, corner)
-            guess = np.where((to_left <= to_above) & (to_left <= to_corner), left, guess)
-        else:
-            guess = {LEFT: left, ABOVE: above, AVERAGE: (left + above) >> 1}[row_filter]
-        rows[strip, 1:] -= guess.astype(np.uint8)
-    rows[:, 0] = row_filter
 
 
 def chunk(kind: bytes, body: bytes) -> bytes:

@@ -11,6 +11,7 @@ from quantize.errors import OutputError
 from quantize.image.encoding.frame_patches import changed_patch
 from quantize.image.encoding.png import Coding
 from quantize.image.encoding.timing import rounded_delays
+from quantize.image.metadata import mark
 from quantize.image.picture import Display
 from quantize.running.parallel import ordered_map
 
@@ -18,7 +19,8 @@ MAX_SIDE = 16383
 HAS_PROFILE, HAS_ALPHA, HAS_EXIF, HAS_XMP, IS_ANIMATED = 0x20, 0x10, 0x08, 0x04, 0x02
 # libwebp's method and quality (which here means effort) from each of deflate's levels up. Only
 # pictures with flat areas, which come with level 9, gain from a quality above 25.
-EFFORTS = {1: (2, 25), 6: (3, 25), 9: (3, 63), 12: (5, 100)}
+EFFORTS = {1: (2, 25), 6: (3, 25), 9: (3, 63), 10: (4, 75), 12: (5, 100)}
+USUAL_LEVEL = 10  # libwebp's own default
 REPLACES_PIXELS = b"\x02"
 
 
@@ -44,7 +46,7 @@ def encode_webp(palette: Array, frames: Array, display: Display, coding: Coding)
     pictures = list(ordered_map(pack_frame, pairwise([-1, *delays])))
     present = {HAS_PROFILE: icc, HAS_EXIF: exif, HAS_XMP: xmp, IS_ANIMATED: animation}
     flags = sum(flag for flag, part in present.items() if part)
-    if not flags:
+    if not (flags or coding.mark):
         return container(pictures)
     flags |= HAS_ALPHA * (palette.shape[1] == 4)
     return container([
@@ -54,6 +56,7 @@ def encode_webp(palette: Array, frames: Array, display: Display, coding: Coding)
         *pictures,
         chunk(b"EXIF", exif) if exif else b"",
         chunk(b"XMP ", xmp) if xmp else b"",
+        chunk(mark.CHUNK, coding.mark) if coding.mark else b"",
     ])  # fmt: skip
 
 

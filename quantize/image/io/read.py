@@ -30,6 +30,7 @@ from quantize.image.io.decode import (
 from quantize.image.io.deep_frames import netpbm_white
 from quantize.image.io.samples import FULL_WHITE, as_color, depth_of, image_to_color, to_bytes
 from quantize.image.io.tags import orientation_of, tags_of
+from quantize.image.metadata import mark
 from quantize.image.picture import Animation, Display, Picture, describe_size, whole_pixels
 from quantize.running.parallel import spans
 from quantize.support.files import PathLike
@@ -58,11 +59,21 @@ def read_picture(
             _explaining_faults(max_pixels),
             io.BytesIO(image) if isinstance(image, bytes) else Path(image).open("rb") as stream,
         ):
-            return _from_image(open_image(stream), max_pixels, keep_tags)
+            stream.seek(max(0, stream.seek(0, os.SEEK_END) - mark.TAIL_BYTES))
+            quality = mark.marked_quality(stream.read(mark.TAIL_BYTES))
+            stream.seek(0)
+            picture = _from_image(open_image(stream), max_pixels, keep_tags)
+            return replace(picture, marked_quality=quality)
     if isinstance(image, Image.Image):
         with _explaining_faults(max_pixels), _keeping_position(image):
             return _from_image(image, max_pixels, keep_tags)
     return _from_array(np.asarray(image), max_pixels)
+
+
+def check_header(path: Path, max_pixels: int) -> None:
+    """Raise as `read_picture` would for a file that is no picture, or too large a one."""
+    with _explaining_faults(max_pixels), path.open("rb") as stream:
+        _check_size(1, *open_image(stream).size, max_pixels)
 
 
 @contextmanager
@@ -132,7 +143,8 @@ def _from_image(image: Image.Image, max_pixels: int, keep_tags: bool) -> Picture
     display = Display(profile, animation, _dpi(image), tags_of(image, content, keep_tags))
     stack = _stacked(frames)
     if stack.dtype == np.uint8:
-        return Picture(_without_needless_alpha(stack), display, image.format, bits_of(image) > 8)
+        picture = Picture(_without_needless_alpha(stack), display, image.format, bits_of(image) > 8)
+        return replace(picture, gif_content=content) if image.format == "GIF" else picture
     depth = _depth(stack, image, content, icc, has_color_space=profile.is_stated or bool(icc))
     return Picture.from_depth(depth, display, image.format)
 

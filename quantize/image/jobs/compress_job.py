@@ -1,182 +1,168 @@
-"""`compress` as a job in a batch: what to write, and when to keep the original instead."""
+"""`compress` as a job in a batch: which name each file gets, and what may be touched."""
 
-from dataclasses import dataclass, replace
+import os
+import shutil
+import stat
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from quantize.errors import InputError, OptionError, require_choice
-from quantize.image.comparing.compare import describe_error, original_panel
-from quantize.image.comparing.measures import error_figures
-from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
-from quantize.image.compressing.compress import Compressor, Recipe
-from quantize.image.compressing.pack import Compressed
-from quantize.image.copying.copy import location_removed, without_location
-from quantize.image.io.read import read_picture
-from quantize.image.picture import Picture
+from quantize.errors import InputError, OptionError, OutputError
+from quantize.image.io.read import check_header
+from quantize.image.jobs.compress_outcome import (
+    HEAD_BYTES,
+    Outcome,
+    Policy,
+    outcome_record,
+    stored_format,
+)
 from quantize.running.batch import REPLACEMENT, Record
 from quantize.running.targets import Target
-from quantize.support.files import write_bytes
-from quantize.support.formats import PALETTE_FORMATS, WRITABLE, default_suffix
-from quantize.support.limits import MAX_PIXELS
+from quantize.support.files import replacing, write_bytes
+from quantize.support.formats import LOSSY, PALETTE_FORMATS, UNPACKED, WRITABLE
 from quantize.support.units import counted, format_bytes
 
-# A large photo is first tried on a few bands of rows; if those come out far too big, so would it.
-TRIAL_ABOVE_PIXELS, TRIAL_BANDS, TRIAL_ROWS, HOPELESS = 2_000_000, 12, 12, 1.5
-PHOTO_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """The bytes to deliver: a new file, or a copy of the original and why."""
-
-    content: bytes
-    picture: Picture
-    result: Compressed | None = None
-    reason: str = ""
+# A check lets a file pass that would save no more than this share, or this many bytes.
+TRIFLING_SHARE, TRIFLING_BYTES = 0.02, 64
+WRITABLE_BY_ANYONE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @dataclass(frozen=True, eq=False)
 class CompressJob:
     """What to make of each picture."""
 
-    recipe: Recipe
-    suffix: str | None = None
-    colors_named: bool = False  # the user set -k or a palette, so a copy would not do
-    in_place: bool = False
-    keep_metadata: bool = False
+    policy: Policy
+    file_format: str | None = None  # if the user named one
     compare: bool = False
-    max_pixels: int = MAX_PIXELS
-    shares_palette: bool = False
-
-    @classmethod
-    def of(
-        cls,
-        file_format: str | None = None,
-        shared_palette: bool = False,
-        in_place: bool = False,
-        keep_metadata: bool = False,
-        compare: bool = False,
-        max_pixels: int = MAX_PIXELS,
-        **recipe: Any,
-    ) -> "CompressJob":
-        if in_place and (file_format or compare):
-            raise OptionError("--in-place keeps each file's format, and leaves nothing to compare")
-        if shared_palette and "palette" in recipe:
-            raise OptionError("--shared-palette cannot be used with --palette")
-        suffix = file_format and "." + require_choice("the format", file_format, PALETTE_FORMATS)
-        is_named = shared_palette or bool(recipe.keys() & {"k", "palette"})
-        return cls(
-            Recipe.of(**recipe),
-            suffix,
-            is_named,
-            in_place,
-            keep_metadata,
-            compare,
-            max_pixels,
-            shared_palette,
-        )
+    dry_run: bool = False
+    check: bool = False
 
     def outputs(self, target: Target) -> list[list[Path]]:
-        if self.in_place:
+        if self.policy.in_place:
             return []
-        named = target.named_suffix or self.suffix
-        suffixes = [named] if named else [".png", target.source.suffix]
-        sheets = [[target.path("-compare", ".png")]] if self.compare else []
-        return [[target.path("", suffix) for suffix in suffixes], *sheets]
+        if target.is_other:
+            return [[target.stem]]
+        names = [target.path("", self.suffix_of(target))]
+        if self._may_keep_pages(target):
+            names.append(target.path("", target.source.suffix))
+        return [names, [target.path("-compare", ".png")]] if self.compare else [names]
+
+    def suffix_of(self, target: Target) -> str:
+        """It follows from the input's name and the options, so a build can rely on it."""
+        own = target.source.suffix
+        if target.named_suffix or self.file_format:
+            return target.named_suffix or f".{self.file_format}"
+        is_repainted = (
+            self.policy.recipe.names_colors and WRITABLE.get(own.lower()) not in PALETTE_FORMATS
+        )
+        return ".png" if own.lower() in UNPACKED or is_repainted else own
+
+    def format_of(self, target: Target) -> str | None:
+        """The format to write; None for the input's own. Raises if the options conflict."""
+        named = (target.named_suffix or "").lower()
+        if self.policy.in_place:
+            return None
+        if not named:
+            is_renamed = self.suffix_of(target) != target.source.suffix
+            return self.file_format or ("png" if is_renamed else None)
+        wanted, name = (WRITABLE | LOSSY).get(named), target.path("", named).name
+        if self.file_format and wanted != self.file_format:
+            raise OptionError(f"{name} does not end in .{self.file_format}, as --format asks")
+        own = LOSSY.get(target.source.suffix.lower())
+        if wanted in PALETTE_FORMATS or (
+            own and own == wanted and not self.policy.recipe.names_colors
+        ):
+            return wanted if wanted in PALETTE_FORMATS else None
+        raise OptionError(
+            f"{name} must end in .png, .gif or .webp; only a JPEG, AVIF or HEIC file that keeps "
+            "its colours can keep its own format"
+        )
 
     def __call__(self, target: Target) -> Record:
-        source = target.source
-        # Reading the picture first refuses a huge or foreign file before it is held in memory.
-        is_rereadable = source.is_file() or not source.exists()
-        original = b"" if is_rereadable else source.read_bytes()
-        picture = read_picture(original or source, self.max_pixels, self.keep_metadata)
-        original = original or source.read_bytes()
-        named = target.named_suffix or self.suffix
-        if self.in_place:
-            outcome, path = self.decide(original, picture, source.suffix, is_named=False), source
+        if target.is_other:
+            return self._copy_other(target)
+        source, in_place = target.source, self.policy.in_place
+        original = self._content_of(source)
+        if in_place and (reason := _reason_to_leave(source)):
+            outcome = Outcome(original, reason)
         else:
-            suffix = named or default_suffix(source, picture.file_format, len(picture.frames))
-            outcome = self.decide(original, picture, suffix, is_named=bool(named))
-            path = target.path("", suffix if outcome.result else named or source.suffix)
-        record = {"output": str(path), **describe_outcome(original, outcome)}
+            outcome = self.policy.outcome(source.name, original, self.format_of(target))
+        path = source if in_place else self._path_of(target, original, outcome)
+        record = {"output": str(path), **outcome_record(original, outcome, self.policy.recipe)}
+        if self.check:
+            return _checked(record)
+        if self.dry_run:
+            return record | {"dry_run": True}
         if self.compare and outcome.result:
             sheet = target.path("-compare", ".png")
             target.write(sheet, partial(_save_comparison, source.name, record, outcome))
             record["comparison"] = str(sheet)
-        if not self.in_place:
+        if not in_place:
             target.write(path, partial(write_bytes, content=outcome.content))
-        elif outcome.result:
+        elif not outcome.reason:
             record[REPLACEMENT] = outcome.content
         return record
 
-    def decide(self, original: bytes, picture: Picture, suffix: str, is_named: bool) -> Outcome:
-        """Compress, unless a copy of the original serves better."""
-        file_format = WRITABLE.get(suffix.lower(), suffix)
-        is_same_format = (picture.file_format or "").lower() == file_format
-        max_size = self.recipe.max_size
-        fits = max_size is None or len(original) <= max_size
-        may_keep = fits and (self.in_place or is_same_format or not is_named)
+    def _may_keep_pages(self, target: Target) -> bool:
+        is_named = target.named_suffix or self.file_format or self.policy.recipe.names_colors
+        return not is_named and WRITABLE.get(target.source.suffix.lower()) == "tiff"
 
-        def kept(reason: str) -> Outcome:
-            is_wiped = not (self.keep_metadata or self.in_place)
-            return Outcome(
-                without_location(original) if is_wiped else original, picture, None, reason
-            )
+    def _path_of(self, target: Target, original: bytes, outcome: Outcome) -> Path:
+        wanted = self.format_of(target)
+        if outcome.reason and wanted not in (None, stored_format(original)):
+            if not self._may_keep_pages(target):
+                raise InputError(outcome.reason)
+            return target.path("", target.source.suffix)
+        return target.path("", self.suffix_of(target))
 
-        is_free = may_keep and (self.in_place or not self.colors_named)
-        if obstacle := self._obstacle(picture, file_format, is_same_format):
-            if is_free:
-                return kept(obstacle)
-            raise InputError(obstacle)
-        estimate = self._estimate(picture, file_format) if is_free else 0
-        if estimate > HOPELESS * len(original):
-            return kept(f"as {file_format.upper()} it would take about {format_bytes(estimate)}")
-        # If the original fits the size, so does whatever is smaller.
-        recipe = replace(self.recipe, max_size=None) if is_free else self.recipe
-        result = Compressor(picture, recipe, file_format).run()
-        is_equal = result.mse == 0 and is_same_format and self.recipe.palette is None
-        if len(result.content) >= len(original) and (is_free or (may_keep and is_equal)):
-            return kept(
-                f"as {file_format.upper()} it would take {format_bytes(len(result.content))}"
-            )
-        return Outcome(result.content, picture, result)
+    def _content_of(self, source: Path) -> bytes:
+        with source.open("rb") as stream:
+            head = stream.read(HEAD_BYTES)
+            if source.is_file() and not stored_format(head):
+                # A foreign file or a huge bitmap is refused before it is held in memory.
+                check_header(source, self.policy.max_pixels)
+            return head + stream.read()
 
-    def _obstacle(self, picture: Picture, file_format: str, is_same_format: bool) -> str:
-        if self.in_place and not (is_same_format and file_format in PALETTE_FORMATS):
-            return f"a palette file cannot take the place of {picture.file_format}"
-        if self.in_place and picture.was_deep:
-            return "a palette file cannot hold its 16 bits"
-        if len(picture.frames) > 1 and not picture.display.animation:
-            return f"a palette file cannot hold its {len(picture.frames)} pages"
-        return ""
-
-    def _estimate(self, picture: Picture, file_format: str) -> float:
-        """A large photo's size from a small part of it; 0 where that is not worth trying."""
-        count, height = picture.frames.shape[:2]
-        is_worthwhile = (
-            len(picture.pixels) > TRIAL_ABOVE_PIXELS and picture.file_format in PHOTO_FORMATS
-        )
-        if not is_worthwhile or count > 1 or height < 4 * TRIAL_BANDS * TRIAL_ROWS:
-            return 0
-        tops = (np.arange(TRIAL_BANDS) + 0.5) * height // TRIAL_BANDS
-        rows = (tops[:, None] + np.arange(TRIAL_ROWS)).astype(int).ravel()
-        bands = Picture(picture.frames.take(rows, axis=1))
-        trial = Compressor(bands, replace(self.recipe, max_size=None), file_format).run()
-        return len(trial.content) * height / len(rows)
+    def _copy_other(self, target: Target) -> Record:
+        source, path = target.source, target.stem
+        if self.dry_run:
+            source.stat()
+        elif not source.is_dir():
+            with source.open("rb"), replacing(path) as scratch:
+                shutil.copy2(source, scratch)
+        elif not (path.is_symlink() and path.readlink() == source.readlink()):
+            try:  # A link to a folder is made again, since following it could loop.
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.symlink_to(source.readlink(), target_is_directory=True)
+            except OSError as error:
+                raise OutputError(f"cannot write {path}: {error.strerror}") from error
+        return {"status": "copied", "output": str(path)}
 
 
-def describe_outcome(original: bytes, outcome: Outcome) -> Record:
-    record: Record = {"input_bytes": len(original), "bytes": len(outcome.content)}
-    if not outcome.result:
-        wiped = location_removed(original, outcome.content)
-        return record | {"status": "kept", "reason": outcome.reason, "location_removed": wiped}
-    result = outcome.result
-    grew = len(outcome.content) > len(original)
-    record |= {"colors": len(result.palette), **error_figures(result.mse), "grew": grew}
-    return record | {"depth_reduced": outcome.picture.was_deep}
+def _reason_to_leave(source: Path) -> str:
+    """Why replacing a file would do more than the user plainly asked."""
+    status = source.stat()
+    if source.is_symlink():
+        return "it is a link; name the file that it leads to"
+    if not stat.S_ISREG(status.st_mode):
+        return "it is no ordinary file"
+    if status.st_nlink > 1:
+        return "it has other hard links"
+    if not (status.st_mode & WRITABLE_BY_ANYONE and os.access(source, os.W_OK)):
+        return "it is read-only"
+    return ""
+
+
+def _checked(record: Record) -> Record:
+    before, after = record["input_bytes"], record["bytes"]
+    if before - after > max(TRIFLING_SHARE * before, TRIFLING_BYTES):
+        return {
+            "status": "failed",
+            "error": f"it would shrink from {describe_saving(before, after)}",
+        }
+    kept = {"bytes": before, "reason": record.get("reason", "it would save only a trifle")}
+    names = {key: record[key] for key in ("output", "input_bytes")}
+    return {"status": "kept", **names, **kept, "location_removed": False}
 
 
 def describe_saving(before: int, after: int) -> str:
@@ -185,10 +171,14 @@ def describe_saving(before: int, after: int) -> str:
 
 
 def _save_comparison(name: str, record: Record, outcome: Outcome, path: Path) -> None:
-    assert outcome.result
+    from quantize.image.comparing.compare import describe_error, original_panel
+    from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
+
+    assert outcome.result and outcome.picture
     lines = [f"{describe_error(record['mse'])}, {format_bytes(record['bytes'])}"]
+    title = f"{counted(record['colors'], 'colour')}, quality {record['quality']:.0f}"
     panels = [
         original_panel(outcome.picture, name, record["input_bytes"]),
-        result_panel(outcome.result, counted(record["colors"], "colour"), lines),
+        result_panel(outcome.result, title, lines),
     ]
     save_sheet(draw_sheet(panels), path)

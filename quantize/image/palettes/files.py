@@ -13,12 +13,12 @@ from PIL import Image
 from quantize._typing import Array
 from quantize.errors import InputError, OptionError, QuantizeError, require_choice
 from quantize.image.color.names import ColorsLike, hex_color, parse_colors
-from quantize.image.compressing.coverage import survey_of
-from quantize.image.compressing.palette import distinct, fit_to_survey
-from quantize.image.compressing.vision import texture_of
 from quantize.image.encoding.encode import encode
 from quantize.image.io.read import read_picture
+from quantize.image.palettes.coverage import coverage_of
 from quantize.image.palettes.histogram import exact_histogram
+from quantize.image.palettes.perceptual import distinct, fit_to_coverage
+from quantize.image.palettes.vision import texture_of
 from quantize.image.picture import Display
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.formats import PALETTE_SUFFIXES, READABLE
@@ -159,8 +159,8 @@ def _from_picture(source: Path | Image.Image, k: int) -> Array:
     histogram = exact_histogram(stored.pixels, k)
     if histogram is None:
         picture = stored.in_srgb()
-        survey = survey_of(picture, [texture_of(frame) for frame in picture.frames])
-        return fit_to_survey(survey, k, np.empty((0, 4), np.uint8)).colors
+        coverage = coverage_of(picture, [texture_of(frame) for frame in picture.frames])
+        return fit_to_coverage(coverage, k, np.empty((0, 4), np.uint8)).colors
     if not len(histogram.colors):
         raise OptionError("the palette's picture is fully transparent")
     colors = histogram.colors

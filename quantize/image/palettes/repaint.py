@@ -125,4 +125,4 @@ def _nearest(pixels: Array, centers: Array, space: ColorSpace) -> Array:
 
 
 def _new_indices(pixels: Array, palette: Array) -> Array:
-    return np.empty(len(pixels), np.uint8 if len(palette) <= 256 else np.uint16)
+    return np.empty(len(pixels), np.min_scalar_type(max(0, len(palette) - 1)))

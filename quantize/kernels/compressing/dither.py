@@ -1,101 +1,181 @@
-"""Set the colour that each pixel aims at, so that it makes up for its neighbours' errors."""
+"""What a choice of colours costs the eye, in bits.
+
+The eye averages over a few pixels, so errors that cancel matter less than errors that add up. As in
+error diffusion, each pixel is judged together with a share of the errors above it and to its left.
+The parse pays for the square of that sum, and so dithers wherever dithering is worth its bits.
+
+Copies and runs lie along rows, which would draw level lines. So a slow average of the error in
+lightness along the row, the streak, is paid for too.
+"""
 
 import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels import simd
 from quantize.kernels.compressing.strip import (
+    ALPHA_GATE,
     ALPHA_WEIGHT,
     CELL,
+    GATE,
+    LIGHTNESS,
+    STREAK_WEIGHT,
     WEIGHT,
     Codebook,
     Row,
     Settings,
-    Stream,
     Strip,
 )
 from quantize.kernels.jit.loader import float32, helper, uint32
-from quantize.kernels.simd import LANES
+from quantize.kernels.simd import LANES, Lanes
 
-FORBIDDING = np.float32(1e14)
-# In even areas such as skies, making up for the row above would draw level lines. There, only this
-# share of it is done, and a chequerboard of this strength mixes the colours, which deflates well.
-EVEN_CARRY, CHEQUER = np.float32(0.35), np.float32(3.6)
-# Errors show more there, by this many times the dithering.
-EVEN_EMPHASIS = np.float32(2)
+FORBIDDING = np.float32(1e14)  # the weight of a pixel that must be exact
+STREAK_FADE = float32(0.85)
+# An error e costs e + STEEPNESS * e * e, which keeps edges from going ragged.
+STEEPNESS = np.float32(0.003)
+# The shares of the errors from above left, above, above right and beyond. They lean to the right,
+# since the errors to the left also come along the row.
+FROM_ABOVE = float32(0.09), float32(0.35), float32(0.44), float32(0.12)
 
-
-@helper
-def _is_even(nearest: Array, x: int) -> bool:
-    """Whether two of four pixels around x have the same nearest colour as it."""
-    own, alike = nearest[uint32(x)], 0
-    for other in (x - 3, x - 1, x + 1, x + 3):
-        alike += nearest[uint32(min(max(other, 0), len(nearest) - 1))] == own
-    return alike >= 2
+Color = tuple[Lanes, ...]  # four coordinates, as numbers or as lanes
+Trail = tuple[Lanes, ...]  # what a pixel hands to the next: four shares of error, then the streak
 
 
 @helper
-def _aim_at_chequer(
-    strip: Strip, book: Codebook, row: Row, y: int, x: int, settings: Settings
-) -> None:
-    """Move every other target towards its nearest colour, and the rest away from it."""
-    at, limit = uint32(x), float32(settings.most_carried)
-    point, color = strip.points[uint32(y * strip.indices.shape[1] + x)], strip.nearest[y, at]
-    dither = strip.dither[y // CELL, at // uint32(CELL)]
-    carry = dither * EVEN_CARRY
-    # The lighter squares keep their places where the nearest colour changes.
-    is_lighter = point[0] + carry * row.carried[0, at] > book.colors[0, color]
-    push = min(dither * CHEQUER, float32(2)) * float32(((x + y + is_lighter) & 1) - 0.5)
-    for axis in range(3):
-        aim = point[axis] + carry * row.carried[axis, at]
-        row.wanted[axis, at] = aim + push * min(max(aim - book.colors[axis, color], -limit), limit)
-    row.wanted[WEIGHT, at] *= float32(1) + EVEN_EMPHASIS * dither
+def color_at(planes: Array, place: int) -> Color:
+    at = uint32(place)
+    return planes[0, at], planes[1, at], planes[2, at], planes[3, at]
+
+
+@helper
+def colors_from(planes: Array, at: int) -> Color:
+    step = planes.shape[1]
+    first, second = simd.load(planes, at), simd.load(planes, at + step)
+    return first, second, simd.load(planes, at + 2 * step), simd.load(planes, at + 3 * step)
+
+
+@helper
+def errors_at(row: Row, x: int, colors: Color, trail: Trail) -> Color:
+    """The error of showing each of the colours at x, with what the pixel before handed on."""
+    aim, gate = color_at(row.aims, x), row.aims[GATE, uint32(x)]
+    return (
+        colors[0] - aim[0] + trail[0] * gate,
+        colors[1] - aim[1] + trail[1] * gate,
+        colors[2] - aim[2] + trail[2] * gate,
+        colors[3] - aim[3] + trail[3] * row.aims[ALPHA_GATE, uint32(x)],
+    )
+
+
+@helper
+def squared(strip: Strip, errors: Color, weight: Lanes, alpha_weight: Lanes) -> Lanes:
+    a, b, c, alpha = errors
+    total = (a * a + b * b + c * c) * weight
+    if strip.points.shape[1] == 4:
+        total = total + alpha * alpha * alpha_weight
+    return total
+
+
+@helper
+def cost_at(
+    strip: Strip, row: Row, x: int, colors: Color, trail: Trail, settings: Settings
+) -> tuple[Lanes, Trail]:
+    """The cost of showing each of the colours at x, and the trail that each would leave."""
+    at, across = uint32(x), float32(settings.across)
+    a, b, c, alpha = errors = errors_at(row, x, colors, trail)
+    streak = colors[0] - row.aims[LIGHTNESS, at] + trail[4]
+    cost = squared(strip, errors, row.aims[WEIGHT, at], row.aims[ALPHA_WEIGHT, at])
+    cost = cost + streak * streak * row.aims[STREAK_WEIGHT, at]
+    after = a * across, b * across, c * across, alpha * across, streak * STREAK_FADE
+    return cost + cost * cost * STEEPNESS, after
+
+
+@helper
+def _after(row: Row, handed_on: float, errors: Lanes) -> Lanes:
+    """The errors, with what was handed on added to the first."""
+    return simd.where(simd.load(row.lanes, 0) == 0, errors + handed_on, errors)
+
+
+@helper
+def costs_along(
+    strip: Strip, row: Row, x: int, colors: Color, trail: Trail, settings: Settings
+) -> tuple[Lanes, Trail]:
+    """As `cost_at`, for showing the colours one after another from x on."""
+    aims, across = colors_from(row.aims, x), float32(settings.across)
+    own = colors[0] - aims[0], colors[1] - aims[1], colors[2] - aims[2], colors[3] - aims[3]
+    a = simd.recent_total(_after(row, trail[0], own[0]), across)
+    b = simd.recent_total(_after(row, trail[1], own[1]), across)
+    c = simd.recent_total(_after(row, trail[2], own[2]), across)
+    alpha = simd.recent_total(_after(row, trail[3], own[3]), across)
+    is_exact, is_opaque = simd.load(row.aims[GATE], x) == 0, simd.load(row.aims[ALPHA_GATE], x) == 0
+    errors = (
+        simd.where(is_exact, own[0], a),
+        simd.where(is_exact, own[1], b),
+        simd.where(is_exact, own[2], c),
+        simd.where(is_opaque, own[3], alpha),
+    )
+    lightness = colors[0] - simd.load(row.aims[LIGHTNESS], x)
+    streak = simd.fading_total(_after(row, trail[4], lightness), STREAK_FADE)
+    weights = simd.load(row.aims[WEIGHT], x), simd.load(row.aims[ALPHA_WEIGHT], x)
+    cost = squared(strip, errors, *weights)
+    cost = cost + streak * streak * simd.load(row.aims[STREAK_WEIGHT], x)
+    after = (
+        simd.last(a) * across,
+        simd.last(b) * across,
+        simd.last(c) * across,
+        simd.last(alpha) * across,
+        simd.last(streak) * STREAK_FADE,
+    )
+    return cost + cost * cost * STEEPNESS, after
 
 
 @helper
 def aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> None:
-    """Set each pixel's target: its own colour, moved to make up for the error above it."""
+    """Set each pixel's aim: its own colour, moved to make up for the errors above it."""
     width, channels = strip.indices.shape[1], strip.points.shape[1]
-    wanted, points = row.wanted, strip.points[y * width :]
-    weights, dithers = strip.weights[y // CELL], strip.dither[y // CELL]
+    aims, points, weights = row.aims, strip.points[y * width :], strip.weights[y // CELL]
+    streak = float32(settings.streak * (1 - STREAK_FADE) ** 2)
     for x in range(width):
-        weight, dither = weights[uint32(x // CELL)], dithers[uint32(x // CELL)]
+        weight = weights[uint32(x // CELL)]
         for axis in range(3):
-            wanted[axis, x] = points[x, axis] + dither * row.carried[axis, x]
-        wanted[WEIGHT, x] = weight
-        if not settings.across and _is_even(strip.nearest[y], x):
-            _aim_at_chequer(strip, book, row, y, x, settings)
+            aims[axis, x] = points[x, axis] + row.carried[axis, x]
+        aims[WEIGHT, x], aims[GATE, x] = weight, 1
+        aims[LIGHTNESS, x], aims[STREAK_WEIGHT, x] = points[x, 0], weight * streak
         if channels == 4:
-            wanted[3, x] = points[x, 3]
-            wanted[ALPHA_WEIGHT, x] = FORBIDDING if points[x, 3] >= settings.opaque else weight
+            is_soft = points[x, 3] < settings.opaque
+            aims[3, x] = points[x, 3] + row.carried[3, x] * is_soft
+            aims[ALPHA_WEIGHT, x], aims[ALPHA_GATE, x] = weight if is_soft else FORBIDDING, is_soft
         if strip.pinned[y, x]:
             for axis in range(4):
-                wanted[axis, x] = book.colors[axis, strip.nearest[y, x]]
-            wanted[WEIGHT, x] = wanted[ALPHA_WEIGHT, x] = FORBIDDING
+                aims[axis, x] = book.colors[axis, strip.nearest[y, x]]
+            aims[WEIGHT, x] = aims[ALPHA_WEIGHT, x] = FORBIDDING
+            aims[GATE, x] = aims[ALPHA_GATE, x] = aims[STREAK_WEIGHT, x] = 0
 
 
 @helper
-def carry_across(
-    strip: Strip, book: Codebook, row: Row, y: int, x: int, index: int, settings: Settings
-) -> None:
-    """Hand x a share of the error of its left neighbour, which got the colour `index`."""
-    share = settings.across * strip.dither[y // CELL, x // CELL]
-    for axis in range(3):
-        error = row.wanted[axis, x - 1] - book.colors[axis, index]
-        row.wanted[axis, x] += share * error
+def settle(
+    strip: Strip, book: Codebook, row: Row, x: int, index: int, trail: Trail, settings: Settings
+) -> Trail:
+    """Note the errors of the colour that x has been given, and return its trail."""
+    color, at = color_at(book.colors, index), uint32(x)
+    errors, weight = errors_at(row, x, color, trail), row.aims[WEIGHT, at] * row.aims[GATE, at]
+    after = cost_at(strip, row, x, color, trail, settings)[1]
+    residuals = strip.residuals[uint32(index)]
+    for axis in range(strip.points.shape[1]):
+        row.errors[axis, uint32(x + 1)] = errors[axis]
+        residuals[axis] += errors[axis] * weight
+    residuals[4] += weight
+    return after
 
 
 @helper
-def carry_down(row: Row, stream: Stream, start: int, width: int, settings: Settings) -> None:
-    """Spread what the row got wrong over the three pixels below each."""
-    errors, limit = row.errors, settings.most_carried
-    for axis in range(3):
-        wanted, shown = row.wanted[axis], stream.shown[axis]
+def carry_down(strip: Strip, row: Row, settings: Settings) -> None:
+    """Spread what the row got wrong over the pixels below."""
+    width, limit = strip.indices.shape[1], settings.most_carried
+    for axis in range(strip.points.shape[1]):
+        errors = row.errors[axis]
+        errors[0], errors[width + 1], errors[width + 2] = errors[1], errors[width], errors[width]
         for x in range(0, width, LANES):
-            error = simd.load(wanted, x) - simd.load(shown, start + x)
-            simd.store(errors, x + 1, simd.minimum(simd.maximum(error, -limit), limit))
-        errors[0], errors[width + 1] = errors[1], errors[width]
-        for x in range(0, width, LANES):
-            beside = simd.load(errors, x) + simd.load(errors, x + 2)
-            spread = simd.load(errors, x + 1) * 0.4 + beside * 0.3
-            simd.store(row.carried[axis], x, spread * (1 - settings.across))
+            spread = simd.splat(0, errors)
+            for shift in range(len(FROM_ABOVE)):
+                error = simd.minimum(simd.maximum(simd.load(errors, x + shift), -limit), limit)
+                spread = spread + error * FROM_ABOVE[shift]
+            simd.store(row.carried[axis], x, spread * -settings.down)

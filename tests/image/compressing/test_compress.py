@@ -29,8 +29,8 @@ def poster(photo):
 
 
 def test_smaller_than_nearest_colours_with_as_little_error(samples):
-    ours = compress(samples / "coffee.png", quality=70)
-    plain = segment(samples / "coffee.png", 96)
+    ours = compress(samples / "coffee.png")
+    plain = segment(samples / "coffee.png", 144)
     assert ours.mse < 1.6 * plain.mse
     assert len(ours.content) < 0.9 * len(plain.to_bytes())
 
@@ -90,7 +90,7 @@ def test_any_shape_keeps_its_cap_and_its_alpha(seed, height, width, k, effort, d
     assert (alpha[pixels[..., 3] == 255] == 255).all()
 
 
-@given(st.integers(0, 999), st.integers(1, 256), st.integers(0, 4), st.booleans())
+@given(st.integers(0, 999), st.integers(1, 256), st.integers(0, 6), st.booleans())
 def test_every_png_layout_decodes(seed, colors, row_filter, whole_bytes):
     rng = np.random.default_rng(seed)
     palette = rng.integers(256, size=(colors, 3), dtype=np.uint8)
@@ -204,21 +204,10 @@ def test_a_size_just_below_the_exact_picture_keeps_most_colours(photo):
     budget = len(compress(few).content) - 20
     result = compress(few, max_size=budget)
     assert 0.9 * budget <= len(result.content) <= budget
-    assert len(result.palette) >= 5
+    assert len(result.palette) == 6
 
 
 def test_the_error_of_a_gif_counts_its_lost_transparency():
     veil = np.full((8, 8, 4), (255, 0, 0, 100), np.uint8)
     assert compress(veil).mse == 0
     assert compress(veil, file_format="gif").mse > 1000
-
-
-def test_a_sky_is_dithered_without_level_lines():
-    rng = np.random.default_rng(0)
-    down, across = np.mgrid[:128, :256]
-    sky = np.dstack([40 + down / 8, 70 + down / 6 + across / 40, 130 + across / 12])
-    busy = rng.integers(256, size=sky.shape)  # It takes most of the palette.
-    picture = np.vstack([sky + rng.normal(0, 0.5, sky.shape), busy]).round().astype(np.uint8)
-    errors = compress(picture).to_array()[:128] - sky
-    stretches = errors.reshape(128, -1, 8, 3).mean(axis=2)
-    assert np.abs(np.diff(stretches, 2, axis=0)).mean() < 2  # 3.3 without the chequerboard

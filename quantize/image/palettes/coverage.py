@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from quantize._typing import Array
-from quantize.image.compressing.vision import Texture
 from quantize.image.palettes.histogram import exact_histogram, sampled_histogram
+from quantize.image.palettes.vision import Texture
 from quantize.image.picture import Picture
 from quantize.kernels.compressing.strip import CELL
 from quantize.kernels.compressing.texture import draw_pixels
@@ -15,7 +15,7 @@ from quantize.kernels.compressing.texture import draw_pixels
 FLAT_CELLS, FLAT_SHARE = 16, 2e-4
 # Flat areas are fitted from their own list, so the sample is spent elsewhere.
 FLAT_ODDS = 0.01
-SAMPLES = 1 << 15
+SAMPLES = 20_000
 BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
 MOST_COLORS = 1 << 16
 OVERVIEW_BINS, OVERVIEW_STRIDE = 4096, 12
@@ -43,7 +43,7 @@ class Weighted:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Coverage:
     """Weights are in pixels."""
 
     sample: Weighted  # drawn more often from where the eye sees more
@@ -51,10 +51,10 @@ class Survey:
     flats: Weighted  # the colours of flat areas
     has_clear: bool
 
-    def __add__(self, other: "Survey") -> "Survey":
+    def __add__(self, other: "Coverage") -> "Coverage":
         flats = self.flats + other.flats
         largest = np.argsort(-flats.weights, kind="stable")[:256]
-        return Survey(
+        return Coverage(
             self.sample + other.sample,
             self.overview + other.overview,
             Weighted(flats.colors[largest], flats.weights[largest]),
@@ -62,9 +62,9 @@ class Survey:
         )
 
 
-def survey_of(picture: Picture, textures: list[Texture]) -> Survey:
+def coverage_of(picture: Picture, textures: list[Texture]) -> Coverage:
     overview = sampled_histogram(
-        picture.pixels, OVERVIEW_BINS, max(SAMPLES, len(picture.pixels) // OVERVIEW_STRIDE)
+        picture.pixels, OVERVIEW_BINS, max(2 * SAMPLES, len(picture.pixels) // OVERVIEW_STRIDE)
     )
     visible = np.count_nonzero(picture.pixels[:, 3]) if picture.has_alpha else len(picture.pixels)
     cell_colors = np.stack([texture.flats for texture in textures])
@@ -72,7 +72,7 @@ def survey_of(picture: Picture, textures: list[Texture]) -> Survey:
     odds = np.stack([texture.sensitivity * texture.visible for texture in textures])
     if len(flats.colors):
         odds[np.isin(cell_colors, flats.colors.view(np.uint32))] *= FLAT_ODDS
-    return Survey(
+    return Coverage(
         _sample(picture.frames, odds),
         Weighted(overview.colors, overview.counts * (visible / max(1, overview.counts.sum()))),
         flats,

@@ -1,0 +1,146 @@
+"""What `compress` delivers for one file's bytes: a new file, or a copy of the original."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from quantize.errors import InputError
+from quantize.image.comparing.measures import error_figures
+from quantize.image.compressing.compress import compress_picture, markers_of
+from quantize.image.compressing.effort import EFFORTS
+from quantize.image.compressing.lossless import CannotHoldError, is_own_output
+from quantize.image.compressing.recipe import Recipe
+from quantize.image.compressing.result import Compressed
+from quantize.image.copying import jpeg, webp
+from quantize.image.copying.copy import location_removed, without_location
+from quantize.image.io.png_frames import DEPTH_IN_FILE
+from quantize.image.io.read import read_picture
+from quantize.image.picture import Picture
+from quantize.running.batch import Record
+from quantize.support.formats import PALETTE_FORMATS
+from quantize.support.limits import DEFAULT_FLOOR
+from quantize.support.units import format_bytes
+
+HEAD_BYTES = 64
+# By how a file starts. Those that are not listed are stored without loss, and become PNG.
+STARTS = {
+    "png": rb"\x89PNG",
+    "gif": rb"GIF8",
+    "webp": rb"RIFF....WEBP",
+    "jpeg": rb"\xff\xd8",
+    "avif": rb"....ftyp.*avi[fs]",
+    "heic": rb"....ftyp",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The bytes to deliver. A copy has the `reason` why nothing smaller was made."""
+
+    content: bytes
+    reason: str = ""
+    picture: Picture | None = None
+    result: Compressed | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """The options that decide between a new file and a copy."""
+
+    recipe: Recipe
+    in_place: bool
+    keep_metadata: bool
+    max_pixels: int
+
+    def outcome(self, name: str, original: bytes, file_format: str | None) -> Outcome:
+        """Compress to `file_format`, or if that is None to the file's own, whatever its name."""
+        own, recipe = stored_format(original), self.recipe
+        is_same = file_format in (None, own)
+        is_lossy = own in ("jpeg", "avif", "heic") or (own == "webp" and webp.is_lossy(original))
+        if is_same and is_lossy and not recipe.names_colors:
+            return self._with_same_pixels(original, own)
+        picture = read_picture(original, self.max_pixels, self.keep_metadata)
+        file_format = file_format or (own if own in PALETTE_FORMATS else None)
+        if len(picture.frames) > 1 and not picture.display.animation:
+            return self._copy(original, f"PNG cannot hold its {len(picture.frames)} pages")
+        if file_format is None:
+            return self._copy(original, f"a palette file cannot replace {picture.file_format}")
+        if self.in_place and picture.was_deep and not recipe.lossless:
+            return self._copy(original, "a palette file cannot hold its 16 bits")
+        recipe = recipe.with_locked(markers_of(name, picture))
+        fits = is_same and len(original) <= (recipe.max_size or len(original))
+        if fits and is_own_output(original, picture, recipe, file_format):
+            return self._copy(original, "it is compressed already")
+        is_free = fits and (self.in_place or not recipe.names_colors)
+        try:
+            # If the original fits the size, so does whatever is smaller.
+            wanted = replace(recipe, max_size=None) if is_free else recipe
+            result = compress_picture(picture, wanted, file_format)
+        except CannotHoldError as error:
+            if not is_free:
+                raise
+            return self._copy(original, str(error))
+        if is_free or (fits and result.mse == 0 and recipe.palette is None):
+            copy = self._copy(original, f"anew it would take {format_bytes(len(result.content))}")
+            if len(copy.content) <= len(result.content):
+                return copy
+        return Outcome(result.content, "", picture, result)
+
+    def _copy(self, original: bytes, reason: str) -> Outcome:
+        """What is left in its place is not touched, so it keeps all of its tags."""
+        is_whole = self.keep_metadata or self.in_place
+        return Outcome(original if is_whole else without_location(original), reason)
+
+    def _with_same_pixels(self, original: bytes, own: str | None) -> Outcome:
+        """A file that has lost something once is not made to lose more."""
+        outcome = self._copy(original, "a lossy file keeps its pixels")
+        if own != "heic":  # Decoding finds damage, but HEIC would need the extra for it.
+            picture = read_picture(original, self.max_pixels)
+            if own == "jpeg" and self.recipe.effort != EFFORTS["fast"]:
+                repacked = self._repacked_jpeg(outcome.content, picture)
+                outcome = Outcome(repacked) if len(repacked) < len(outcome.content) else outcome
+        if len(outcome.content) > (budget := self.recipe.max_size or len(outcome.content)):
+            raise InputError(
+                f"it takes {format_bytes(len(outcome.content))} with its pixels as they are, which "
+                f"is over {format_bytes(budget)}; --format png would repaint it with a palette"
+            )
+        return outcome
+
+    def _repacked_jpeg(self, content: bytes, picture: Picture) -> bytes:
+        import mozjpeg_lossless_optimization as mozjpeg
+
+        if jpeg.is_one_picture(content):
+            with suppress(ValueError):
+                repacked = mozjpeg.optimize(content, mozjpeg.COPY_MARKERS.ALL)
+                # Decoders patch over slight damage, each in its own way.
+                if np.array_equal(read_picture(repacked, self.max_pixels).frames, picture.frames):
+                    return repacked
+        return content
+
+
+def stored_format(content: bytes) -> str | None:
+    head = content[:HEAD_BYTES]
+    return next((name for name, start in STARTS.items() if re.match(start, head, re.DOTALL)), None)
+
+
+def outcome_record(original: bytes, outcome: Outcome, recipe: Recipe) -> Record:
+    """What --json says of an outcome."""
+    record: Record = {"input_bytes": len(original), "bytes": len(outcome.content)}
+    if outcome.reason:
+        wiped = location_removed(original, outcome.content)
+        return record | {"status": "kept", "reason": outcome.reason, "location_removed": wiped}
+    record["grew"] = len(outcome.content) > len(original)
+    if not (outcome.result and outcome.picture):
+        return record | {**error_figures(0), "quality": 100.0, "lossless": True}
+    result = outcome.result
+    record |= {"colors": len(result.palette), **error_figures(result.mse)}
+    is_deep = result.file_format == "png" and result.content[DEPTH_IN_FILE] == 16
+    record["depth_reduced"] = outcome.picture.was_deep and not is_deep
+    record |= {"quality": result.quality, "lossless": not (result.mse or record["depth_reduced"])}
+    if result.best_with_palette is not None:
+        record["best_with_palette"] = result.best_with_palette
+    if result.quality < (DEFAULT_FLOOR if recipe.max_size else recipe.floor):
+        record["spoiled"] = True
+    return record
