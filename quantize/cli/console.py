@@ -6,18 +6,14 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 from unicodedata import east_asian_width
 
 import click
 
 from quantize.errors import OutputError
 from quantize.running.batch import Countable, Progress, Record
-
-if TYPE_CHECKING:
-    from quantize.report.page import Report
 
 
 def printable(text: str) -> str:
@@ -38,10 +34,7 @@ class Console:
 
     as_json: bool = False
     quiet: bool = False
-    report_path: Path | None = None
-    language: str = "en"
     has_failures: bool = False
-    records: list[Record] = field(default_factory=list)  # kept only for a report
 
     def __post_init__(self) -> None:
         self._pause: Callable[[], AbstractContextManager[object]] = nullcontext
@@ -94,8 +87,6 @@ class Console:
         """Print a record as JSON if asked to, and name a failure in any case."""
         if self.as_json:
             self.result(json.dumps(record, allow_nan=False))
-        if self.report_path:
-            self.records.append(record)
         if record["status"] == "failed":
             self.has_failures = True
             self._write(printable(f"Error: {record['input']}: {record['error']}"))
@@ -140,14 +131,6 @@ class Console:
             return kept
 
         return progress
-
-    def write_report(self, build: Callable[..., "Report"], *results: Any) -> None:
-        """Save the report that `build(*results, words)` makes."""
-        from quantize.report.words import Words
-
-        assert self.report_path
-        build(*results, Words(self.language)).save(self.report_path)
-        self.wrote(self.report_path)
 
     @contextmanager
     def progress(self, count: Callable[[], int], unit: str) -> Iterator[Callable[[], object]]:

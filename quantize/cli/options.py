@@ -5,13 +5,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
 
 from quantize.cli.console import Console
-from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
 from quantize.support.choices import (
     ALGORITHMS,
@@ -236,28 +234,6 @@ language = click.option(
 report = together(
     click.option("--report", metavar="FILE.html", help="Also write a report."), language
 )
-
-
-def html_path(path: str | Path) -> Path:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter(f"a report's name must end in .html, not {Path(path).name}")
-    return Path(path)
-
-
-def reporting(verb: Verb) -> Verb:
-    """Adds --report and --lang, which the console then holds. Goes below `running`."""
-
-    @click.option("--report", type=html_path, metavar="FILE.html", help="Also write a report.")
-    @language
-    @wraps(verb)
-    def wrapped(console: Console, report: Path | None, lang: str, **arguments: Any) -> None:
-        Existing(arguments["overwrite"] or arguments.get("skip_existing", False)).to_keep(
-            [report] if report else []
-        )
-        console.report_path, console.language = report, lang
-        verb(console=console, **arguments)
-
-    return wrapped
 
 
 def running(verb: Verb) -> Verb:

@@ -13,7 +13,9 @@ from quantize.support.files import PathLike, real
 from quantize.support.formats import READABLE
 
 # What the verbs add to a picture's name when they write beside it.
-OUTPUT_NAME = re.compile(r"(.+?)(-k\d+|-superpixels|-compressed|-palette|-compare)(-[a-z]+\d*)?")
+OUTPUT_NAME = re.compile(
+    r"(.+?)(-k\d+|-superpixels|-merged|-compressed|-palette|-compare)(-[a-z]+\d*)?"
+)
 # These are never inputs, nor copied: version control, and our own journal and scratch files.
 PRIVATE_NAME = re.compile(r"\.(git|hg|svn|quantize-.*)")
 

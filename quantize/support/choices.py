@@ -16,7 +16,6 @@ METRICS: tuple[MetricName, ...] = get_args(MetricName)
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 STARTS: tuple[StartName, ...] = get_args(StartName)
 SCALINGS: tuple[ScaleName, ...] = get_args(ScaleName)
-ANGLES = ("cosine", "correlation")  # These compare directions, so their centres are no points.
 EMPTY_RULES: tuple[EmptyRule, ...] = get_args(EmptyRule)
 KERNELS: tuple[Kernel, ...] = get_args(Kernel)
 # These algorithms are the default one under a metric of their own.

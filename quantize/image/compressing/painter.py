@@ -106,7 +106,9 @@ class Painter:
         usual = np.interp(np.log2(len(palette.colors)), fading, [0, USUAL_DITHER])
         dither = round(float(usual), 3) if asked is None else asked
         is_dotted = bool(asked) and palette.error > COARSE_ERROR
-        price = min(HIGHEST_PRICE, 2**step * (USUAL_PRICE / 10 if is_dotted else self._usual_price))
+        price = 2**step * (USUAL_PRICE / 10 if is_dotted else self._usual_price)
+        if palette.error:  # A picture's own few colours go only after all else has been tried.
+            price = min(price, HIGHEST_PRICE)
         if self._format == "gif":
             return self._gif(step, [palette.colors] * len(frames), price, dither)
         # In a picture of few colours nearly every pixel has a flat colour, and none could change.

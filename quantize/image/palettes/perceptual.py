@@ -50,7 +50,7 @@ def fit_to_coverage(coverage: Coverage, k: int, locked: Array) -> FittedPalette:
     fitted = _fit(anchors, coverage.flats, [sample, rare], room)
     colors = fitted.colors
     error = typical_error(coverage, fitted.colors)
-    patches = _lost_patches(coverage.overview, colors, error, (room - len(anchors) + 4) // 8)
+    patches = _lost_patches(coverage.overview, colors, error, (room - len(anchors) + 2) // 4)
     if len(patches):
         # Clustering the palette itself merges its least useful colours to make room.
         colors = _fit(np.concatenate([anchors, patches]), fitted, [], room).colors

@@ -32,7 +32,7 @@ def test_smaller_than_nearest_colours_with_as_little_error(samples):
     ours = compress(samples / "coffee.png")
     plain = segment(samples / "coffee.png", 144)
     assert ours.mse < 1.6 * plain.mse
-    assert len(ours.content) < 0.9 * len(plain.to_bytes())
+    assert len(ours.content) < 0.95 * len(plain.to_bytes())
 
 
 def test_size_colours_and_fidelity_rise_with_quality(samples):

@@ -27,7 +27,9 @@ def sky():
     return sky, compress(picture.round().astype(np.uint8), 256).to_array()[:128]
 
 
-@pytest.mark.parametrize(("name", "size", "quality"), [("coffee", 0, 0), ("chelsea", 0, 0)])
+@pytest.mark.parametrize(
+    ("name", "size", "quality"), [("coffee", 109_000, 83.8), ("chelsea", 59_200, 80.9)]
+)
 def test_the_samples_keep_their_size_and_quality(samples, name, size, quality):
     """Both ways, since any change in how errors are weighed moves them, and should be looked at."""
     result = compress(samples / f"{name}.png")
@@ -36,14 +38,14 @@ def test_the_samples_keep_their_size_and_quality(samples, name, size, quality):
 
 
 def test_a_sky_has_no_bands(sky):
-    assert np.abs(blurred(sky[1] - sky[0])).mean() < 0
+    assert np.abs(blurred(sky[1] - sky[0])).mean() < 0.65
 
 
 def test_a_sky_has_no_level_lines_or_chequers(sky):
     errors = (sky[1] - sky[0]).mean(axis=2)
     blocks = errors.reshape(8, 16, 16, 16).swapaxes(1, 2)
     spectrum = np.abs(np.fft.fft2(blocks)).mean(axis=(0, 1))
-    assert max(spectrum[8, 0], spectrum[8, 8]) < 0 * np.median(spectrum)
+    assert max(spectrum[8, 0], spectrum[8, 8]) < 1.8 * np.median(spectrum)
 
 
 def test_vivid_colours_keep_their_saturation(photo):
@@ -54,7 +56,7 @@ def test_vivid_colours_keep_their_saturation(photo):
         picture[:6, 30 * number : 30 * number + 30] = ramp * color
     shown = compress(picture, 128).to_array()
     wash = np.ptp(shown[:6, :120], axis=2).astype(int) - np.ptp(picture[:6, :120], axis=2)
-    assert np.abs(wash).mean() < 0
+    assert np.abs(wash).mean() < 5.5
 
 
 def test_a_soft_shadow_has_no_rings(photo):
@@ -64,7 +66,7 @@ def test_a_soft_shadow_has_no_rings(photo):
     picture[50:150, 50:200, :3] = photo
     picture[..., 3] = np.rint(255 * np.maximum(card, 0.6 * gaussian_filter(card, 20)))
     errors = blurred(on_white(compress(picture).to_array()) - on_white(picture))
-    assert np.abs(errors[:45]).max() < 0
+    assert np.abs(errors[:45]).max() < 0.95
 
 
 @pytest.mark.parametrize("quality", [40, 70])
