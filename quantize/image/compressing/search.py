@@ -78,7 +78,8 @@ def _search(
         if -1 <= excess_of(best) <= 0:
             break
         if high is None and low.step < COARSEST_STEP:
-            stride = max(0.25, (-0.5 - low.excess) / slope) * (1 + number / 2)
+            # Strides grow, since a picture that fits its palette does not change at first.
+            stride = max(0.25 * 2**number, (-0.5 - low.excess) / slope * (1 + number / 2))
             step = min(COARSEST_STEP, low.step + stride)
         elif high and high.step - low.step > NARROWEST:
             # Staying off the ends bounds the trials where the curve bends or jumps.

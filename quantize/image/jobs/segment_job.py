@@ -53,7 +53,7 @@ class SegmentJob:
     def mark(self) -> str:
         """What sets the outputs' names apart when they lie beside the inputs."""
         [first, *others] = self.ks
-        without_k = "-merged" if self.method.merge else "-superpixels"
+        without_k = "-merged" if self.methods[0].merge else "-superpixels"
         return "" if others else f"-k{first}" if first else without_k
 
     def outputs(self, target: Target) -> list[list[Path]]:

@@ -15,6 +15,7 @@ ANCHOR_WEIGHT = 1e6
 # A patch of so many pixels gets its own colour if the nearest is visibly wrong, and far more
 # wrong than is usual for the picture.
 PATCH_PIXELS, PATCH_ERROR, PATCH_TIMES_USUAL = 16, 7e-4, 25
+GLARING_ERROR = 0.02  # a patch that is this wrong counts, however coarse the palette
 # This share of the weight goes to all the picture's colours by the root of their counts, so that
 # skies do not take every entry, and small vivid things keep theirs.
 RARE_SHARE = 0.08
@@ -112,8 +113,8 @@ def _lost_patches(overview: Weighted, colors: Array, error: float, most: int) ->
     points = _points(overview, colors)
     gaps = points.distances_to(_centers(colors, points)) * (overview.weights >= PATCH_PIXELS)
     found: list[int] = []
-    while len(found) < most and gaps.max() > max(PATCH_ERROR, PATCH_TIMES_USUAL * error):
-        lost = gaps > max(PATCH_ERROR, PATCH_TIMES_USUAL * error)
+    limit = np.clip(PATCH_TIMES_USUAL * error, PATCH_ERROR, GLARING_ERROR)
+    while len(found) < most and (lost := gaps > limit).any():
         found.append(int((lost * gaps * overview.weights).argmax()))
         gaps = np.minimum(gaps, points.distances_to(points.rows[found[-1:]]))
     return overview.colors[found]
