@@ -34,7 +34,7 @@ from quantize.image.picture import Picture
 
 # The squared error that a bit is worth at step 0, for a palette of the usual error. It grows more
 # slowly than the palette's error: a picture that fits its palette well can still give up a little.
-USUAL_PRICE, USUAL_ERROR, ERROR_POWER, LEAST_ERROR = 1.09e-5, 1e-5, 0.42, 1e-8
+USUAL_PRICE, USUAL_ERROR, ERROR_POWER, LEAST_ERROR = 1.17e-5, 1e-5, 0.42, 1e-8
 # Beyond this price, copies would smear the picture; only fewer colours make it smaller still.
 HIGHEST_PRICE = 1.5e-3
 # Many colours with long copies look better than few colours, so they go only from this step on,

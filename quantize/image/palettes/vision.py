@@ -35,6 +35,8 @@ PERCEPTUAL = cube_root_space(
 MASKING_VARIANCE, MASKING_POWER = 5e-5, 0.14
 # In skies and fades, with less contrast than this, the eye finds any pattern: errors count more.
 EVEN_VARIANCE, EVEN_EMPHASIS = 4.5e-5, 3.9
+# A steady slope, as in a soft shadow, is even too: its contrast counts little beside its bends.
+SLOPE_SHARE, BEND_WEIGHT = 0.08, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +66,11 @@ def texture_of(frame: Array) -> Texture:
         *ordered_map(describe, spans(height, CELL * max(1, (1 << 18) // width))), strict=True
     )
     means, visible = np.concatenate(cells, axis=1)
-    variance = np.maximum(around(means * means) - around(means) ** 2, 0)
+    local = around(means)
+    variance = np.maximum(around(means * means) - local**2, 0)
+    detail = SLOPE_SHARE * variance + BEND_WEIGHT * around((means - local) ** 2)
     sensitivity = (1 + variance / MASKING_VARIANCE) ** -MASKING_POWER
-    sensitivity *= 1 + EVEN_EMPHASIS / (1 + (variance / EVEN_VARIANCE) ** 2)
+    sensitivity *= 1 + EVEN_EMPHASIS / (1 + (np.minimum(variance, detail) / EVEN_VARIANCE) ** 2)
     # Powers round differently from one processor to the next; files should not.
     return Texture(sensitivity.round(2), visible > 0, np.concatenate(flats))
 
