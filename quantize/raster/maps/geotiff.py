@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -135,7 +136,9 @@ def write_planes(
             finally:
                 with delaying_forks():
                     dataset.close()
+            # GDAL crashes if it builds overviews of a file whose last writes have failed.
             _check_complete(scratch)
+            _check_complete(scratch, _add_overviews(scratch))
         except GDAL_ERRORS as error:
             cause = f"{error.__cause__ or error}".replace(scratch.name, Path(path).name)
             raise OutputError(f"cannot write {path}; the disk may be full ({cause})") from error
@@ -149,11 +152,18 @@ def _write_strips(dataset: Any, strips: Iterable[Array]) -> None:
         with delaying_forks():
             dataset.write(strip, window=((top, top + strip.shape[1]), (0, dataset.width)))
         top += strip.shape[1]
-    levels = max(1, ((max(dataset.shape) - 1) // TILE).bit_length())
-    # Viewers do without the largest overview of a large map, which costs the most.
-    factors = [2 << level for level in range(levels > 3, levels)]
-    with delaying_forks():
+
+
+def _add_overviews(path: Path) -> list[int]:
+    """Returns the factors by which they are smaller."""
+    with quietly():
+        dataset = rasterio.open(path, "r+", num_threads=gdal_threads())
+    with delaying_forks(), rasterio.Env(ZLEVEL_OVERVIEW=DEFLATE_LEVEL), dataset:
+        levels = max(1, ((max(dataset.shape) - 1) // TILE).bit_length())
+        # Viewers do without the largest overview of a large map, which costs the most.
+        factors = [2 << level for level in range(levels > 3, levels)]
         dataset.build_overviews(factors, Resampling.nearest)
+    return factors
 
 
 def _placing(grid: Grid) -> dict[str, Any]:
@@ -180,19 +190,21 @@ def _in_whole_tiles(strips: Iterable[Array]) -> Iterator[Array]:
         yield np.concatenate(held, axis=1)
 
 
-def _check_complete(path: Path) -> None:
-    """GDAL only logs a write that fails while it closes a file."""
+def _check_complete(path: Path, factors: Sequence[int] = ()) -> None:
+    """GDAL only logs a write that fails in another thread, or while it closes a file."""
+    size = path.stat().st_size
     with quietly(), rasterio.open(path) as dataset:
-        size = path.stat().st_size
-        levels = dataset.overviews(1)
-        for level, factor in [(None, 1), *enumerate(levels)]:
-            last = "_".join(str((-(-side // factor) - 1) // TILE) for side in dataset.shape[::-1])
-            place = [
-                dataset.get_tag_item(f"BLOCK_{part}_{last}", "TIFF", dataset.count, level)
-                for part in ("OFFSET", "SIZE")
-            ]
-            if not all(place) or sum(map(int, place)) > size or not levels:
-                raise RasterioError("it came out incomplete")
+        if len(dataset.overviews(1)) != len(factors):
+            raise RasterioError("it came out incomplete")
+        for level, factor in [(None, 1), *enumerate(factors)]:
+            down, across = (range(-(-side // (factor * TILE))) for side in dataset.shape)
+            for band, row, column in product(dataset.indexes, down, across):
+                place = [
+                    dataset.get_tag_item(f"BLOCK_{part}_{column}_{row}", "TIFF", band, level)
+                    for part in ("OFFSET", "SIZE")
+                ]
+                if not all(place) or sum(map(int, place)) > size:
+                    raise RasterioError("it came out incomplete")
 
 
 def _category_names(legend: Legend) -> bytes:

@@ -26,14 +26,15 @@ def test_control_points_are_kept(write, fields, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
-def test_a_full_disk_is_an_output_error_and_leaves_the_old_file(tmp_path):
+@pytest.mark.parametrize("side", [60, 600])  # One tile is written only as the file is closed.
+def test_a_full_disk_is_an_output_error_and_leaves_the_old_file(tmp_path, side):
     import resource
 
-    noise = np.random.default_rng(0).random((1, 600, 600))
-    result, path = classify(noise, 9, refine="none"), tmp_path / "map.tif"
+    noise = np.random.default_rng(0).random((1, side, side))
+    result, path = classify(noise, 9), tmp_path / "map.tif"
     result.save(path)
     old, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
-    for size in np.linspace(0, len(old) - 50, 12).astype(int).tolist():
+    for size in np.linspace(0, len(old) - 1, 24).astype(int).tolist():
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
         try:
             with pytest.raises(OutputError, match=r"cannot write .*map\.tif"):
