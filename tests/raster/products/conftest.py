@@ -12,6 +12,8 @@ SPECTRA = {
     "swir1": (0.005, 0.17, 0.38), "swir2": (0.005, 0.07, 0.33), "other": (0.3, 0.2, 0.1),
 }  # fmt: skip
 LANDSAT = {
+    4: ("LT04", "TM", "blue green red nir swir1 thermal swir2"),
+    5: ("LT05", "TM", "blue green red nir swir1 thermal swir2"),
     7: ("LE07", "ETM", "blue green red nir swir1 thermal swir2"),
     8: ("LC08", "OLI_TIRS", "coastal blue green red nir swir1 swir2"),
 }

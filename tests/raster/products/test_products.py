@@ -34,6 +34,20 @@ def test_landsat_is_reflectance_of_the_clear_ground(landsat, ground, number, lev
     assert "cover 8.5% of the scene" in result.notes[-1]
 
 
+@pytest.mark.parametrize("number", [4, 5])
+def test_the_thematic_mapper_has_near_infrared_in_band_4_and_heat_in_6(landsat, ground, number):
+    product = landsat(number)
+    result = classify(product, 3)
+    assert result.bands == ["B1", "B2", "B3", "B4", "B5", "B7"]
+    np.testing.assert_allclose(result.means, spectra(*GROUND), atol=1e-3)
+    assert not result.labels[:5].any() and (result.labels == ground)[5:].all()
+    assert classify(product, 3, bands="nir").bands == ["B4"]
+    heat = classify(product, 3, bands="thermal")
+    stored = (np.sort(SPECTRA["other"]) + 0.2) / 2.75e-5
+    assert heat.bands == ["B6"]
+    np.testing.assert_allclose(heat.means[:, 0], stored * 0.00341802 + 149, atol=0.1)
+
+
 def test_clouds_can_be_kept_but_not_fill(landsat):
     labels = classify(landsat(), 3, keep_clouds=True).labels
     assert not labels[0].any() and labels[1:].all()
