@@ -76,15 +76,16 @@ def fit_model(
     if fitting.ks:
         model, sweep, _ = _clustered(sample, features, fitting, notes)
         names, validation = name_clusters(model, examples)
-        fitted = Fitted(replace(model, class_names=names), sweep, validation)
+        labels = (model.gaussians or model.model).label(features.of(sample).rows)
     else:
         gaussians, validation = train_on(examples, fitting.options.get("seed", DEFAULT_SEED))
         labels = gaussians.label(features.of(sample).rows)
         model = _saved(sample, features, gaussians, labels, _prior(fitting, features))
-        model = replace(model, class_names=examples.names, class_values=examples.values)
-        fitted = Fitted(model, None, validation)
+        model, names, sweep = replace(model, class_values=examples.values), examples.names, None
     notes += validation.describe()
-    return fitted
+    means = member_means(sample.values, None, labels, model.classes)
+    colors = natural_colors(sample.scene, means, names) or model.colors
+    return Fitted(replace(model, class_names=names, colors=colors), sweep, validation)
 
 
 def _clustered(sample: Sample, features: Features, fitting: Fitting, notes: list[str]) -> Fitted:

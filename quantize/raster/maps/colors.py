@@ -1,6 +1,8 @@
 """Default colours that suit what the classes are."""
 
 import colorsys
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,13 +21,49 @@ GREENS = (0.41, 0.85, 0.3), (0.22, 0.6, 0.86)
 EARTHS = ["#5d4037", "#7b4fa3", "#c62f2f", "#a9743a", "#f08c1d", "#e377a8", "#e6c84f", "#b9b9b9"]
 FIRST_EARTHS = (3, 6, 2, 7, 0, 4, 5, 1)  # the order in which they come into use
 WARM = (0.92, 0.7, 0.5), (1.13, 0.45, 0.95)  # if those are too few
+# The last words of the names of classes, unless another word denies them.
+WATER_NAMES = (
+    r"\b(?:water(?: ?bod(?:y|ies))?|lake|river|sea|ocean|pond|reservoir)s?$"
+    r"|(?:水|水体|水域|水面|水库|河流|湖泊|海洋)$"
+)
+VEGETATION_NAMES = (
+    r"\b(?:vegetation|forest|tree|herbaceous|pasture|meadow|(?:wood|grass|shrub|crop)(?:land)?)s?$"
+    r"|(?:植被|林|林地|草地|草原|灌木|耕地|农田)$"
+)
+DENIALS = r"\b(?:no|non|not|cleared|burn(?:t|ed)|dry|dead)\b|[非无]"
 
 
-def natural_colors(scene: Scene, means: Array) -> tuple[str, ...] | None:
-    """Blue for water and green for vegetation; None unless the bands tell those apart.
+def natural_colors(scene: Scene, means: Array, names: Sequence[str] = ()) -> tuple[str, ...] | None:
+    """Blue for water and green for vegetation; None unless the names or bands tell those apart.
 
     `means` has a row for each class, in the bands' own units.
     """
+    is_water, is_green = (
+        np.array([_is_called(name, kind) for name in names or [""] * len(means)])
+        for kind in (WATER_NAMES, VEGETATION_NAMES)
+    )
+    is_open = ~(is_water | is_green)
+    if seen := _seen_kinds(scene, means):
+        looks_like_water, looks_green, lightness = seen
+        is_water, is_green = is_water | is_open & looks_like_water, is_green | is_open & looks_green
+    elif is_open.all():
+        return None
+    else:
+        lightness = np.nan_to_num(means).sum(axis=1)
+    colors = np.empty(len(means), object)
+    for members, ramp in ((is_water, BLUES), (is_green, GREENS), (~(is_water | is_green), None)):
+        places = np.flatnonzero(members)[lightness[members].argsort(kind="stable")]
+        colors[places] = _shades(ramp, len(places)) if ramp else _earths(len(places))
+    return tuple(colors)
+
+
+def _is_called(name: str, pattern: str) -> bool:
+    words = re.sub(r"[\W\d_]+", " ", name.casefold()).strip()
+    return bool(re.search(pattern, words)) and not re.search(DENIALS, words)
+
+
+def _seen_kinds(scene: Scene, means: Array) -> tuple[Array, Array, Array] | None:
+    """Which classes the bands show to be water, which vegetation, and how light each is."""
     columns = list(zip(scene.bands, np.nan_to_num(means).T, strict=True))
     # Of two bands with one common name, the first counts.
     seen = {_meaning(band): column for band, column in columns[::-1]}
@@ -39,12 +77,7 @@ def natural_colors(scene: Scene, means: Array) -> tuple[str, ...] | None:
         # Snow and cloud have water's indices, and those of black water are only noise.
         is_water = (is_water & (seen["nir"] < MOST_WATER_NIR)) | (seen["nir"] < BLACK_NIR)
     is_green = (greenness >= LEAST_VEGETATION_NDVI) & ~is_water
-    lightness = seen.get("red", -greenness)
-    colors = np.empty(len(means), object)
-    for members, ramp in ((is_water, BLUES), (is_green, GREENS), (~(is_water | is_green), None)):
-        places = np.flatnonzero(members)[lightness[members].argsort(kind="stable")]
-        colors[places] = _shades(ramp, len(places)) if ramp else _earths(len(places))
-    return tuple(colors)
+    return is_water, is_green, seen.get("red", -greenness)
 
 
 def _meaning(band: Band) -> str:

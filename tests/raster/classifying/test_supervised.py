@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import rasterio
+from PIL import ImageColor
 
 from quantize import InputError, OptionError, classify, classify_tiles
 from tests.raster.conftest import UTM, placed
@@ -38,6 +39,18 @@ def test_polygons_give_named_classes_and_a_held_out_accuracy(cli, write, fields,
     found = record["validation"]
     assert (found["overall"], found["untested"], found["confused"]) == (1, ["town"], [])
     assert np.sum(found["matrix"]) == 400
+
+
+@pytest.mark.parametrize("k", [None, 3])
+@pytest.mark.parametrize(
+    "names", [("Pine_forest", "non-forest", "Open water"), ("林地", "水泥地", "水体")]
+)
+def test_names_make_water_blue_and_vegetation_green(write, fields, tmp_path, names, k):
+    renamed = dict(zip(("water", "crop", "town"), names, strict=True))
+    train = plots(tmp_path / "plots.geojson", [(renamed[name], *place) for name, *place in PLOTS])
+    legend = classify(write("in.tif", fields), k, train=train).legend
+    colors = [ImageColor.getrgb(legend.colors[legend.names.index(name)]) for name in names]
+    assert np.argmax(colors, axis=1).tolist() == [1, 0, 2]
 
 
 def test_polygons_are_held_out_whole(write, fields, tmp_path):
