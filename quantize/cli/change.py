@@ -10,7 +10,14 @@ from quantize.support.choices import CHANGE_METHODS
 from quantize.support.limits import FROM_TO_CLASSES
 
 
-@click.command(cls=scene_options.MaskedCommand)
+@click.command(
+    cls=scene_options.MaskedCommand,
+    headings={
+        "Method": "--method --threshold --smooth --seed",
+        **scene_options.PIXELS_HEADING,
+        "More outputs": "--magnitude --polygons --zones --report --lang",
+    },
+)
 @click.argument("before", type=click.Path(readable=False))
 @click.argument("after", type=click.Path(readable=False))
 @options.output("The map, or its folder.  [default: change.tif here]")

@@ -12,7 +12,15 @@ from quantize.support.choices import DEFAULT_SCENE_SCALE, FITTED_PIXELS, REFINEM
 from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 
 
-@click.command(cls=scene_options.MaskedCommand)
+@click.command(
+    cls=scene_options.MaskedCommand,
+    headings={
+        "Classes": "--train --field --classes --save-model --model",
+        **scene_options.PIXELS_HEADING,
+        "Method": "--scale --pca --fit --refine --majority --min-size",
+        "More outputs": "--confidence --repaint --polygons --zones --report --lang",
+    },
+)
 @options.inputs
 @click.option(
     "-k",

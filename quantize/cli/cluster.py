@@ -6,6 +6,7 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.cli.headings import HeadedCommand
 from quantize.running.batch import Record
 from quantize.support.choices import SCALINGS
 from quantize.support.limits import MAX_CLASSES
@@ -14,7 +15,13 @@ from quantize.support.text import shortened
 SHOWN_COLUMNS = 8
 
 
-@click.command()
+@click.command(
+    cls=HeadedCommand,
+    headings={
+        "Reading the table": "--sheet --header --encoding --decimal --truth --categorical",
+        "Models and reports": "--save-model --model --report --lang",
+    },
+)
 @click.argument("table", type=click.Path(readable=False))
 @click.option(
     "-k",

@@ -9,6 +9,7 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.cli.headings import HeadedCommand
 from quantize.errors import OptionError
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
@@ -26,7 +27,14 @@ FOR_FILES_ONLY = (
 )
 
 
-@click.command()
+@click.command(
+    cls=HeadedCommand,
+    headings={
+        "Colours": "--dither --palette --shared-palette --lock",
+        "Folders": "--exclude --copy-others --dry-run --check",
+        "More outputs": "--compare --report --lang",
+    },
+)
 @options.inputs
 @options.output("A file, a folder, or - for standard output.  [default: NAME-compressed]")
 @click.option(

@@ -8,10 +8,15 @@ from typing import Any
 import click
 
 from quantize.cli import options
+from quantize.cli.headings import HeadedCommand
 from quantize.support.choices import POLYGON_FORMATS
 from quantize.support.limits import WINDOW_SIDES
 
 MASK_LISTS = ("mask_values", "mask_bits")
+PIXELS_HEADING = {
+    "Which pixels count": "--mask --mask-values --mask-bits --invert-mask --nodata --keep-zeros "
+    "--keep-clouds"
+}
 
 
 @dataclass
@@ -21,7 +26,7 @@ class _Mask:
     lists: defaultdict[str, list[list[Any]]] = field(default_factory=lambda: defaultdict(list))
 
 
-class MaskedCommand(click.Command):
+class MaskedCommand(HeadedCommand):
     """Gives each --mask the --mask-values, --mask-bits and --invert-mask that follow it."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -9,6 +9,7 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.cli.headings import HeadedCommand
 from quantize.running.batch import Record
 from quantize.support.choices import LABEL_FORMATS, SEGMENT_SPACES
 from quantize.support.formats import WRITABLE
@@ -32,7 +33,15 @@ def _examples(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, 
     return examples or None
 
 
-@click.command()
+@click.command(
+    cls=HeadedCommand,
+    headings={
+        "Regions": "--merge --superpixels --smooth --position --min-size",
+        "Classes and objects": "--shared --example --save-model --model --flatten --background "
+        "--objects --pixel-size",
+        "More outputs": "--labels --regions --boundaries --masks --cutouts --table --report --lang",
+    },
+)
 @options.inputs
 @click.option(
     "-k",
