@@ -1,1 +1,1 @@
-"""The command. A verb parses, calls the library, which it imports only then, and prints."""
+"""The commands. Each parses, calls its function in `verbs`, imported only then, and prints."""

@@ -13,7 +13,7 @@ from quantize.cli.headings import HeadedCommand
 from quantize.running.batch import Record
 from quantize.support.choices import LABEL_FORMATS, SEGMENT_SPACES
 from quantize.support.formats import WRITABLE
-from quantize.support.limits import MAX_COLORS, MAX_SUPERPIXELS
+from quantize.support.limits import MAX_COLORS, MAX_POSITION, MAX_SUPERPIXELS
 from quantize.support.units import counted
 
 
@@ -84,7 +84,10 @@ def _examples(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, 
     help="auto, k-means++, random, first, or k colours such as '#102030,#f0e0d0'.",
 )
 @click.option(
-    "--position", type=options.Number(0, 1000), metavar="W", help="Weight of x and y; try 0.3."
+    "--position",
+    type=options.Number(0, MAX_POSITION),
+    metavar="W",
+    help="Weight of x and y; try 0.3.",
 )
 @options.smooth
 @options.min_size

@@ -14,7 +14,7 @@ from quantize.kernels.segmenting.merging import (
     diffuse,
     merge_cheapest,
 )
-from quantize.spatial.pieces import Borders, roots
+from quantize.spatial.components import Borders, roots
 
 WARD = Powers(1.0, 0.0)
 

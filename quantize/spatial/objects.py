@@ -9,7 +9,7 @@ from skimage.segmentation import watershed
 
 from quantize._typing import Array
 from quantize.running.parallel import ordered_map
-from quantize.spatial.pieces import connected_pieces
+from quantize.spatial.components import connected_components
 
 # A waist splits an object if it is at most this share as wide as the narrower side.
 WAIST = 0.85
@@ -35,7 +35,7 @@ def number_objects(mask: Array, spacing: Array, min_size: int = 0) -> tuple[Arra
 
     `spacing` is a pixel's size along each axis. A `min_size` says what a speck is.
     """
-    clumps, count = connected_pieces(mask.view(np.uint8))
+    clumps, count = connected_components(mask.view(np.uint8))
     boxes = [_widened(box, mask.shape) for box in ndimage.find_objects(clumps)]
     largest_speck = max(SPECK_SIDE ** (2 + (len(mask) > 1)), SPECK_SHARE_OF_PICTURE * mask.size)
     large = np.flatnonzero(np.bincount(clumps.reshape(-1))[1:] >= FEWEST_TO_SPLIT).tolist()
@@ -64,7 +64,7 @@ def _widened(box: tuple[slice, ...], shape: tuple[int, ...]) -> tuple[slice, ...
 
 def _parts(clump: Array, spacing: Array, largest_speck: float) -> Array:
     """A clump's objects, from 1. Its holes are either blemishes, or gaps between its objects."""
-    holes, _ = connected_pieces((~clump).view(np.uint8))
+    holes, _ = connected_components((~clump).view(np.uint8))
     shares = np.bincount(holes.reshape(-1)) / np.count_nonzero(clump)
     shares[0] = shares[holes[:, [0, -1]]] = shares[holes[:, :, [0, -1]]] = np.inf
     solid = clump | (shares < BLEMISH_SHARE)[holes]

@@ -13,8 +13,8 @@ from quantize._typing import Array
 from quantize.kernels.segmenting.slic import PLACE, SIZE, VALUES, add_up_labels, claim_pixels
 from quantize.kernels.simd import LANES
 from quantize.spatial.blurring import blurred
+from quantize.spatial.components import Borders, connected_components
 from quantize.spatial.merging import merge_tree
-from quantize.spatial.pieces import Borders, connected_pieces
 
 PASSES = 5
 # One step of the grid of centres counts as this much difference in colour.
@@ -23,7 +23,7 @@ COMPACTNESS = 12.0
 SIGMA = 0.5
 # More centres than are asked for leave the merging some choice.
 SPARE_CENTERS = 1.2
-# Added to the squared difference of two pieces' colours, so that the small are merged first.
+# Added to the squared difference of two components' colours, so that the small merge first.
 EVENNESS = 200.0
 
 
@@ -33,13 +33,13 @@ def slic(planes: Array, visible: Array, count: int) -> Array:
     Pixels that are not `visible` get 0. There are fewer labels only if there are fewer pixels.
     """
     planes = blurred(planes, SIGMA)
-    pieces, found = connected_pieces(_local_kmeans(planes, visible, count * SPARE_CENTERS))
-    # A cluster may lie in several pieces. Merging the most alike leaves the number asked for.
-    sizes, means = label_means(pieces, planes, found)
-    borders = Borders.of(pieces)
+    components, found = connected_components(_local_kmeans(planes, visible, count * SPARE_CENTERS))
+    # A cluster may have several components. Merging the most alike leaves the number asked for.
+    sizes, means = label_means(components, planes, found)
+    borders = Borders.of(components)
     strengths = np.full(len(borders.ends), EVENNESS)
     tree = merge_tree(sizes, borders, strengths, EVENNESS, means=means[:, 3:], fewest=count)
-    return tree.cut(count).astype(np.int32).take(pieces)
+    return tree.cut(count).astype(np.int32).take(components)
 
 
 def label_means(labels: Array, planes: Array, count: int) -> tuple[Array, Array]:

@@ -69,6 +69,9 @@ SourceLanguage = Literal["python", "matlab", "c"]
 LabStart = Literal["k-means++", "random", "first"]
 DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 LABS: tuple[LabName, ...] = get_args(LabName)
-LAB_METRICS = tuple(name for name in METRICS if name != OWN_METRICS["modes"])
+# A lab prints the formula and the programs of its metric, so labs/writing must know each of these.
+LAB_METRICS: tuple[MetricName, ...] = (
+    "euclidean", "manhattan", "cosine", "correlation", "mahalanobis",
+)  # fmt: skip
 SOURCE_LANGUAGES: tuple[SourceLanguage, ...] = get_args(SourceLanguage)
 LAB_STARTS: tuple[LabStart, ...] = get_args(LabStart)

@@ -129,7 +129,7 @@ def segment_files(
             job = _with_classes(job, plan, shared, save_model)
             rows: list[dict[str, Any]] = []
             if table_path:
-                progress = _noting(rows, has_classes, progress)
+                progress = _collecting_rows(rows, has_classes, progress)
             records = records_of(job, plan, existing, progress)
             if table_path:
                 _write_table(rows, has_classes, job, plan, table_path)
@@ -158,13 +158,17 @@ def _with_classes(
 ) -> SegmentJob:
     """The job with the classes of its examples, or of all the pictures that can be read."""
     sources = [t.source.absolute() for t in plan.again() if not t.problem] if shared else None
-    methods = tuple(each.with_classes(sources, job.max_pixels, True) for each in job.methods)
+    methods = tuple(
+        each.with_classes(sources, job.max_pixels, skip_faulty=True) for each in job.methods
+    )
     if save_model and methods[0].model:
         methods[0].model.save(save_model)
     return replace(job, methods=methods)
 
 
-def _noting(rows: list[dict[str, Any]], has_classes: bool, progress: Progress | None) -> Progress:
+def _collecting_rows(
+    rows: list[dict[str, Any]], has_classes: bool, progress: Progress | None
+) -> Progress:
     """Keeps each record's row, since the caller's `progress` may keep no record."""
 
     def note(record: Record) -> Record:

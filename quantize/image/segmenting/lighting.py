@@ -64,7 +64,7 @@ def flattened(picture: Picture) -> Picture:
 
 
 def _cells(samples: Array) -> tuple[Array, Array, list[Array]]:
-    """The mean colours of a grid of cells, which of them show whole, and their middles."""
+    """The mean colours of a grid of cells, which of them show whole, and their centres."""
     most = CELLS if len(samples) == 1 else STACK_CELLS
     # A few pixels of each cell are enough.
     steps = [max(1, side // (4 * most)) for side in samples.shape[:3]]

@@ -17,8 +17,8 @@ from quantize.image.picture import Picture
 from quantize.image.segmenting.superpixels import PIXELS_EACH, WorkingCopy
 from quantize.kernels.segmenting.merging import Powers
 from quantize.spatial.blurring import blurred
+from quantize.spatial.components import Borders
 from quantize.spatial.merging import MergeTree, chi_squares, diffused, merge_tree
-from quantize.spatial.pieces import Borders
 
 Merge = int | Literal["auto"]
 

@@ -11,7 +11,13 @@ from quantize.errors import OptionError, require_choice, require_number, require
 from quantize.image.color.names import ColorsLike, parse_colors
 from quantize.image.segmenting.units import PixelSize
 from quantize.support.choices import SEGMENT_SPACES, STARTS, SegmentSpace, StartName
-from quantize.support.limits import MAX_COLORS, MAX_REGION_SIZE, MAX_SIGMA, MAX_SUPERPIXELS
+from quantize.support.limits import (
+    MAX_COLORS,
+    MAX_POSITION,
+    MAX_REGION_SIZE,
+    MAX_SIGMA,
+    MAX_SUPERPIXELS,
+)
 
 if TYPE_CHECKING:
     from quantize.cluster.models.saved import SavedModel
@@ -22,7 +28,6 @@ if TYPE_CHECKING:
 # A class's name or its number from 1, or several.
 Background = str | int | Sequence[str | int]
 
-MAX_POSITION = 1000
 # Options that count as not given when they have these values; any other, when None, 0 or False.
 DEFAULTS = {"space": "rgb", "init": "auto"}
 KMEANS_OPTIONS = tuple(name for name in KMeansOptions.__annotations__ if name != "record")

@@ -13,8 +13,8 @@ from quantize.image.palettes.fit import with_channels
 from quantize.image.segmenting.stacks import without_page_axis
 from quantize.kernels import regions as columns
 from quantize.spatial.cleaning import without_small_regions
-from quantize.spatial.pieces import connected_pieces
-from quantize.spatial.strays import without_small_pieces
+from quantize.spatial.components import connected_components
+from quantize.spatial.strays import without_small_components
 from quantize.support.files import PathLike, replacing, write_bytes
 
 PLACE_COLUMNS = {2: b"x,y,left,top,right,bottom", 3: b"x,y,z,left,top,front,right,bottom,back"}
@@ -38,7 +38,7 @@ class Regions:
     @classmethod
     def of(cls, label_map: Array, pixels: Array) -> "Regions":
         """From a volume of labels, and a row of colour for each pixel."""
-        labels, count = connected_pieces(label_map)
+        labels, count = connected_components(label_map)
         totals = measured(labels, pixels, count)[1:]
         clusters = np.zeros(count + 1, label_map.dtype)
         clusters[labels] = label_map
@@ -77,7 +77,7 @@ def merge_small_regions(labels: Array, min_size: int) -> Array:
     if min_size < 2:
         return labels
     if len(labels) > 1:
-        return without_small_pieces(labels, min_size)
+        return without_small_components(labels, min_size)
     return np.concatenate(list(without_small_regions(labels, min_size, int(labels.max()))))[None]
 
 

@@ -15,7 +15,7 @@ from quantize.image.segmenting.stacks import visible_voxels
 from quantize.kernels.segmenting.resampling import enlarge_page
 from quantize.running.parallel import for_each, spans
 from quantize.spatial.slic import slic
-from quantize.spatial.strays import in_one_piece_each
+from quantize.spatial.strays import one_component_each
 
 # A copy keeps at least this many pixels, or voxels, and this many for each superpixel. The time
 # grows with the pixels, and `enlarged` restores the edges that the copy loses.
@@ -79,7 +79,7 @@ class WorkingCopy:
 
     def tidied(self, labels: Array) -> Array:
         """Enlarging leaves stray pixels along the edges."""
-        return labels if self.factors == (1, 1, 1) else in_one_piece_each(labels)
+        return labels if self.factors == (1, 1, 1) else one_component_each(labels)
 
 
 def superpixel_labels(picture: Picture, count: int) -> Array:

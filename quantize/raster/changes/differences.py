@@ -134,8 +134,8 @@ def _allowing_for_noise(matrix: Array, correlations: Array, centered: Array, cou
     choices[2, count:] *= correlations
     choices[1:] *= np.sqrt(2 / (1 + correlations))  # Their spread is 1 again.
     lengths = [np.linalg.norm(centered @ each, axis=1) for each in choices]
-    middles, tails = np.quantile(lengths, [0.5, TAIL], axis=1) + LEAST_SPREAD
-    return np.asarray(choices[(tails / middles * [PLAINLY_SHORTER, 1, 1]).argmin()])
+    medians, tails = np.quantile(lengths, [0.5, TAIL], axis=1) + LEAST_SPREAD
+    return np.asarray(choices[(tails / medians * [PLAINLY_SHORTER, 1, 1]).argmin()])
 
 
 def change_vectors(sample: PairSample, sigma: float) -> Difference:

@@ -1,4 +1,4 @@
-"""The connected pieces of a volume of labels (pages, height, width), and where they meet."""
+"""The connected components of a volume of labels (pages, height, width), and where they meet."""
 
 from dataclasses import dataclass, replace
 
@@ -8,11 +8,13 @@ from quantize._typing import Array
 from quantize.kernels.segmenting.pieces import number_pieces
 
 
-def connected_pieces(labels: Array) -> tuple[Array, int]:
-    """Pieces numbered from 1 in reading order, and their count. Pixels touch by their sides."""
-    pieces = np.empty(labels.shape, np.int32)
-    count = number_pieces(np.ascontiguousarray(labels), np.empty(labels.size + 1, np.int32), pieces)
-    return pieces, count
+def connected_components(labels: Array) -> tuple[Array, int]:
+    """Components numbered from 1 in reading order, and their count. Corners do not connect."""
+    components = np.empty(labels.shape, np.int32)
+    count = number_pieces(
+        np.ascontiguousarray(labels), np.empty(labels.size + 1, np.int32), components
+    )
+    return components, count
 
 
 def roots(parents: Array) -> Array:
