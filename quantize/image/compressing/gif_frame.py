@@ -50,13 +50,32 @@ def draw_frame(wanted: Array, screen: Array, table: Array, weights: Array, dithe
         dither=float(dither),
         indices=np.empty(wanted.size, np.uint8),
     )
-    symbols, parents, children, siblings = np.empty((4, lzw.TABLE_SIZE), np.int32)
-    way = np.zeros((lzw.TABLE_SIZE + 1, 4), np.float32)
-    out = np.zeros(2 * wanted.size + 16, np.uint8)
-    bits = lzw.code_frame(frame, lzw.Tree(symbols, parents, children, siblings, way), out)
+    codes = _codes(frame)
     drawn = as_words(table[None])[0][frame.indices]
     screen[:] = np.where(drawn == 0, beneath, drawn).reshape(screen.shape)
+    # Where a coarse palette's own errors outweigh the bits, the search cuts its strings short.
+    return min(codes, _codes(_held(frame)), key=len) if pixels[:, lzw.GATE].any() else codes
+
+
+def _codes(frame: lzw.Frame) -> bytes:
+    symbols, parents, children, siblings = np.empty((4, lzw.TABLE_SIZE), np.int32)
+    way = np.zeros((lzw.TABLE_SIZE + 1, 4), np.float32)
+    out = np.zeros(2 * len(frame.pixels) + 16, np.uint8)
+    bits = lzw.code_frame(frame, lzw.Tree(symbols, parents, children, siblings, way), out)
     return out[: (bits + 7) // 8].tobytes()
+
+
+def _held(frame: lzw.Frame) -> lzw.Frame:
+    """A frame that can only get the indices that this one has, in the longest strings there are."""
+    pixels, colors = np.zeros_like(frame.pixels), np.zeros_like(frame.colors)
+    pixels[:, 0], pixels[:, lzw.WEIGHT], colors[:, 0] = frame.indices, FORBIDDING, np.arange(256)
+    return frame._replace(
+        pixels=pixels,
+        nearest=frame.indices.astype(frame.nearest.dtype),
+        colors=colors,
+        neighbors=np.arange(256, dtype=frame.neighbors.dtype).reshape(256, 1),
+        see_through=lzw.NO_CODE,
+    )
 
 
 def as_words(frame: Array) -> Array:

@@ -58,3 +58,9 @@ def test_frames_keep_palettes_of_their_own(photo, quality):
     result = compress(animated(frames), quality=quality, file_format="gif")
     np.testing.assert_array_equal(read_picture(result.content).frames, result.to_array())
     assert result.mse == 0 if quality is None else result.mse > 0 and result.quality >= 70
+
+
+@pytest.mark.parametrize("options", [{"k": 4}, {"k": 16}, {"palette": "000000 ffffff"}])
+def test_few_colours_leave_nothing_to_repack(photo, options):
+    content = compress(photo, file_format="gif", **options).content
+    assert len(content) <= 1.02 * len(compress(content, lossless=True, file_format="gif").content)
