@@ -133,6 +133,8 @@ def _compress_stream(
         raise OptionError("--json and the picture cannot both go to standard output")
     if not path and sys.stdout.isatty():
         raise OptionError("standard output is a terminal; redirect it, or name a file with -o")
+    if any(name != STREAM and Path(name).is_dir() for name in (source, output)):
+        raise OptionError(f"{STREAM} stands for one picture, so it cannot be used with a folder")
     protect("/dev/stdin" if source == STREAM else source)
     if path and existing.to_keep([path]):
         return

@@ -1,6 +1,7 @@
 """The reports of the verbs on pictures, made from their records and the files they wrote."""
 
 import io
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -56,7 +57,9 @@ def compression_report(records: Sequence[Record], words: Words) -> Report:
         }
         caption = words("{name}: from {before} to {after}", name=record["input"], **sizes)
         report.slider(_middle(record["input"]), _middle(record["output"]), caption)
-    header = words.each("File", "Bytes before", "Bytes after", "Share", "Colours", "PSNR", "Remark")
+    header = words.each(
+        "File", "Bytes before", "Bytes after", "Share", "Colours", "Quality", "PSNR", "Remark"
+    )
     rows = [
         [
             r["input"],
@@ -64,12 +67,21 @@ def compression_report(records: Sequence[Record], words: Words) -> Report:
             r["bytes"],
             f"{r['bytes'] / r['input_bytes']:.0%}",
             r.get("colors"),
+            round(r["quality"]) if "quality" in r else None,
             _decibels(r, words),
-            words("kept") * (r["status"] == "kept"),
+            _remark(r, words),
         ]
         for r in written
     ]
     return _with_files(report, [header, *rows], records)
+
+
+def _remark(record: Record, words: Words) -> str:
+    if record.get("spoiled"):
+        return words("visibly spoiled")
+    if "best_with_palette" in record:
+        return words("no palette was good enough")
+    return words("kept") * (record["status"] == "kept")
 
 
 def segmentation_report(records: Sequence[Record], words: Words) -> Report:
@@ -251,7 +263,7 @@ def _curve(
 
 def _middle(path: str) -> bytes:
     """Shrinking would hide the very faults that a slider is there to show."""
-    picture = read_picture(path)
+    picture = read_picture(path, sys.maxsize)  # The run's own limit has let it pass.
     sides = zip(picture.frames.shape[1:3], SLIDER_SIZE[::-1], strict=True)
     rows, columns = (slice(max(0, (side - most) // 2), (side + most) // 2) for side, most in sides)
     part = Picture(np.ascontiguousarray(picture.frames[:1, rows, columns]), picture.display)

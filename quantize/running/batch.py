@@ -94,9 +94,11 @@ def _prepared(
         present = existing.to_keep(chain.from_iterable(outputs))
         if journal and outputs and journal.is_stale(target, present):
             present = frozenset()
+        # A finished input may lack an output, as a copied picture lacks a comparison.
+        is_finished = journal and present and journal.knows(target)
     except (QuantizeError, OSError) as error:
         return failure(target, error)
-    if present and all(present.intersection(names) for names in outputs):
+    if is_finished or (present and all(present.intersection(names) for names in outputs)):
         return {"input": str(target.source), "status": "skipped"}
     return replace(target, present=present)
 

@@ -43,6 +43,11 @@ class Journal:
             self._contents[target.source] = content
         return is_stale
 
+    def knows(self, target: Target) -> bool:
+        """Whether an earlier run finished this input."""
+        file, key = self._place(target)
+        return key in self._read(file)
+
     def note(self, target: Target, outputs: Iterable[Path], was_made: bool) -> None:
         """Close an input's turn. A line is added at once, so that a killed run loses none."""
         content = self._contents.pop(target.source, None)

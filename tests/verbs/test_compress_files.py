@@ -156,3 +156,67 @@ def test_the_markers_of_a_nine_patch_stay_exact(cli, photo, words):
 )
 def test_conflicts_get_one_message(cli, samples, words, cause):
     assert cause in cli("compress", samples / "rocket.jpg", *words.split(), status=2).stderr
+
+
+def test_a_size_is_never_passed_by_a_copy(cli, photo):
+    page = Image.fromarray(photo)
+    page.save("pages.tif", save_all=True, append_images=[page])
+    result = cli("compress", "pages.tif", "-o", "out/", "--max-size", "2kB", status=1)
+    assert "cannot fit in 2 kB" in result.stderr
+
+
+def test_the_report_says_what_a_size_has_spoiled(cli, photo):
+    Image.fromarray(photo).save("a.png")
+    cli("compress", "a.png", "--max-size", "700", "--report", "page.html")
+    assert "visibly spoiled" in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("stored", "words"), [("BMP", []), ("JPEG", ["-k", 8])])
+def test_a_misnamed_file_that_is_repainted_becomes_what_its_name_says(cli, photo, stored, words):
+    Image.fromarray(photo).save("a.png", stored)
+    cli("compress", "a.png", "-o", "out/", *words)
+    assert Image.open("out/a.png").format == "PNG"
+
+
+def test_a_gradient_that_packs_better_whole_loses_nothing(cli):
+    down, across = np.mgrid[:256, :256].astype(np.uint8)
+    Image.fromarray(np.dstack([down, across, down])).save("a.png", compress_level=1)
+    [record] = cli("compress", "a.png", "--json").records
+    assert record["status"] == "done"
+    np.testing.assert_array_equal(pixels("a-compressed.png"), pixels("a.png"))
+
+
+def test_a_gif_shares_a_palette_with_a_translucent_picture(cli, photo):
+    Image.fromarray(photo).save("a.gif")
+    Image.fromarray(np.dstack([photo, photo[..., 0]])).save("b.png")
+    cli("compress", "a.gif", "b.png", "--shared-palette", "-o", "out")
+    assert (pixels("out/a.gif")[..., 3] == 255).all()
+
+
+def test_a_copy_is_skipped_though_it_has_no_comparison(cli, site):
+    words = "compress", "site", "-o", "dist", "--compare", "--skip-existing", "--json"
+    cli(*words)
+    assert {record["status"] for record in cli(*words).records} == {"skipped"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_a_copied_link_follows_its_original_to_another_folder(cli):
+    for name in ("v1", "v2"):
+        Path("site", name).mkdir(parents=True)
+        Path("site", name, "version.txt").write_text(name)
+        Path("site/latest").unlink(missing_ok=True)
+        Path("site/latest").symlink_to(name)
+        cli("compress", "site", "-o", "dist", "--copy-others", "--skip-existing")
+        assert Path("dist/latest/version.txt").read_text() == name
+
+
+@pytest.mark.parametrize("words", [["-", "-o", "."], [".", "-o", "-"]])
+def test_a_pipe_takes_no_folder(cli, words):
+    assert "folder" in cli("compress", *words, status=2, stdin=b"").stderr
+
+
+def test_a_misnamed_file_never_grows_in_place(cli, photo):
+    Image.fromarray(photo).save("a.png", "JPEG", quality=5, optimize=True)
+    before = Path("a.png").read_bytes()
+    cli("compress", "a.png", "--in-place", "-k", 256)
+    assert Path("a.png").read_bytes() == before

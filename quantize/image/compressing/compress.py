@@ -107,7 +107,7 @@ def compress_picture(picture: Picture, recipe: Recipe, file_format: str) -> Comp
     check_fits(np.empty((0, 3)), len(picture.frames), picture.display, file_format)
     if recipe.lossless:
         return _fitting(without_loss(picture, file_format, recipe.effort), recipe, "without loss")
-    result = _with_palette(picture, recipe, file_format)
+    result = _with_palette(picture, recipe.for_format(file_format), file_format)
     if result.quality >= recipe.floor:
         return result
     shortfall = f"a palette gives a quality of {result.quality:g}, below {recipe.floor:g}"

@@ -37,10 +37,19 @@ class Recipe:
     max_size: int | None
     palette: Array | None
     locked: Array
+    shares_palette: bool = False
 
     def spares(self, picture: Picture) -> bool:
         """Whether the picture is to lose nothing if its colours are few enough."""
         return self.quality >= min(DEFAULT_QUALITY, picture.marked_quality)
+
+    def for_format(self, file_format: str) -> "Recipe":
+        """A GIF shares the colours that translucent pictures asked for, but shows them opaque."""
+        if file_format != "gif" or not self.shares_palette or self.palette is None:
+            return self
+        palette = self.palette.copy()
+        palette[palette[:, 3] > 0, 3] = 255
+        return replace(self, palette=palette)
 
     def with_locked(self, colors: Array) -> "Recipe":
         """With these RGBA colours locked too, and added to a given palette that lacks them."""
@@ -84,6 +93,7 @@ def checked_recipe(
         max_size=None if max_size is None else parse_size(max_size),
         palette=None if palette is None else read_palette(palette, most),
         locked=np.empty((0, 4), np.uint8),
+        shares_palette=shares_palette,
     )
     return recipe.with_locked(recipe.locked if lock is None else parse_colors(lock))
 

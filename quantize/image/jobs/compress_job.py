@@ -133,6 +133,8 @@ class CompressJob:
         elif not (path.is_symlink() and path.readlink() == source.readlink()):
             try:  # A link to a folder is made again, since following it could loop.
                 path.parent.mkdir(parents=True, exist_ok=True)
+                if path.is_symlink():  # It has come to lead elsewhere, as `latest` does.
+                    path.unlink()
                 path.symlink_to(source.readlink(), target_is_directory=True)
             except OSError as error:
                 raise OutputError(f"cannot write {path}: {error.strerror}") from error

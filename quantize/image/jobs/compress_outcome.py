@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from quantize.errors import InputError
 from quantize.image.comparing.measures import error_figures
 from quantize.image.compressing.compress import compress_picture, markers_of
 from quantize.image.compressing.effort import EFFORTS
-from quantize.image.compressing.lossless import CannotHoldError, is_own_output
+from quantize.image.compressing.lossless import CannotHoldError, is_own_output, without_loss
 from quantize.image.compressing.recipe import Recipe
 from quantize.image.compressing.result import Compressed
 from quantize.image.copying import jpeg, webp
@@ -19,11 +20,14 @@ from quantize.image.io.png_frames import DEPTH_IN_FILE
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
 from quantize.running.batch import Record
-from quantize.support.formats import PALETTE_FORMATS
+from quantize.support.formats import PALETTE_FORMATS, WRITABLE
 from quantize.support.limits import DEFAULT_FLOOR
 from quantize.support.units import format_bytes
 
 HEAD_BYTES = 64
+# If a palette leaves more than this share of a file, packing it without loss may do better.
+POOR_SHARE = 0.8
+KEEPS_PIXELS = "a lossy file keeps its pixels"
 # By how a file starts. Those that are not listed are stored without loss, and become PNG.
 STARTS = {
     "png": rb"\x89PNG",
@@ -56,13 +60,26 @@ class Policy:
 
     def outcome(self, name: str, original: bytes, file_format: str | None) -> Outcome:
         """Compress to `file_format`, or if that is None to the file's own, whatever its name."""
+        outcome = self._smallest(name, original, file_format)
+        if len(outcome.content) > (budget := self.recipe.max_size or len(outcome.content)):
+            sizes = format_bytes(budget), format_bytes(len(outcome.content))
+            cause = outcome.reason or KEEPS_PIXELS
+            advice = "; --format png would repaint it with a palette" * (cause == KEEPS_PIXELS)
+            raise InputError(
+                f"it cannot fit in {sizes[0]}: it takes {sizes[1]}, and {cause}{advice}"
+            )
+        return outcome
+
+    def _smallest(self, name: str, original: bytes, file_format: str | None) -> Outcome:
         own, recipe = stored_format(original), self.recipe
         is_same = file_format in (None, own)
         is_lossy = own in ("jpeg", "avif", "heic") or (own == "webp" and webp.is_lossy(original))
         if is_same and is_lossy and not recipe.names_colors:
             return self._with_same_pixels(original, own)
         picture = read_picture(original, self.max_pixels, self.keep_metadata)
-        file_format = file_format or (own if own in PALETTE_FORMATS else None)
+        by_name = WRITABLE.get(Path(name).suffix.lower())
+        file_format = file_format or next((f for f in (own, by_name) if f in PALETTE_FORMATS), None)
+        is_same = file_format == own
         if len(picture.frames) > 1 and not picture.display.animation:
             return self._copy(original, f"PNG cannot hold its {len(picture.frames)} pages")
         if file_format is None:
@@ -70,7 +87,7 @@ class Policy:
         if self.in_place and picture.was_deep and not recipe.lossless:
             return self._copy(original, "a palette file cannot hold its 16 bits")
         recipe = recipe.with_locked(markers_of(name, picture))
-        fits = is_same and len(original) <= (recipe.max_size or len(original))
+        fits = (is_same or self.in_place) and len(original) <= (recipe.max_size or len(original))
         if fits and is_own_output(original, picture, recipe, file_format):
             return self._copy(original, "it is compressed already")
         is_free = fits and (self.in_place or not recipe.names_colors)
@@ -82,6 +99,8 @@ class Policy:
             if not is_free:
                 raise
             return self._copy(original, str(error))
+        if is_free and result.mse and len(result.content) > POOR_SHARE * len(original):
+            result = _or_exact(result, picture, recipe)
         if is_free or (fits and result.mse == 0 and recipe.palette is None):
             copy = self._copy(original, f"anew it would take {format_bytes(len(result.content))}")
             if len(copy.content) <= len(result.content):
@@ -95,17 +114,12 @@ class Policy:
 
     def _with_same_pixels(self, original: bytes, own: str | None) -> Outcome:
         """A file that has lost something once is not made to lose more."""
-        outcome = self._copy(original, "a lossy file keeps its pixels")
+        outcome = self._copy(original, KEEPS_PIXELS)
         if own != "heic":  # Decoding finds damage, but HEIC would need the extra for it.
             picture = read_picture(original, self.max_pixels)
             if own == "jpeg" and self.recipe.effort != EFFORTS["fast"]:
                 repacked = self._repacked_jpeg(outcome.content, picture)
                 outcome = Outcome(repacked) if len(repacked) < len(outcome.content) else outcome
-        if len(outcome.content) > (budget := self.recipe.max_size or len(outcome.content)):
-            raise InputError(
-                f"it takes {format_bytes(len(outcome.content))} with its pixels as they are, which "
-                f"is over {format_bytes(budget)}; --format png would repaint it with a palette"
-            )
         return outcome
 
     def _repacked_jpeg(self, content: bytes, picture: Picture) -> bytes:
@@ -118,6 +132,15 @@ class Policy:
                 if np.array_equal(read_picture(repacked, self.max_pixels).frames, picture.frames):
                     return repacked
         return content
+
+
+def _or_exact(result: Compressed, picture: Picture, recipe: Recipe) -> Compressed:
+    """Drawn gradients often pack better with all their colours than with a palette."""
+    if not recipe.names_colors and result.file_format != "gif":
+        with suppress(CannotHoldError):
+            exact = without_loss(picture, result.file_format, recipe.effort)
+            return min(exact, result, key=lambda each: len(each.content))
+    return result
 
 
 def stored_format(content: bytes) -> str | None:
