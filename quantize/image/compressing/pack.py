@@ -84,7 +84,7 @@ def _finalists(layouts: list[Layout]) -> list[Layout]:
     trials = [
         (image, replace(coding, row_filter=row_filter))
         for image, coding in layouts
-        for row_filter in ROW_FILTERS
+        for row_filter in ROW_FILTERS + (png.BY_COST,) * coding.direct
     ]
     sizes = np.array(list(ordered_map(_trial_size, trials)))
     ranking = np.argsort(sizes, kind="stable")[:FINALISTS]

@@ -16,7 +16,7 @@ from quantize._typing import Array
 from quantize.image.encoding.frame_patches import changed_patch, clear_index
 from quantize.image.metadata import mark
 from quantize.image.picture import Display
-from quantize.kernels.compressing.filters import NO_FILTER, filter_rows
+from quantize.kernels.compressing.filters import BY_ENTROPY, NO_FILTER, PAETH, filter_rows
 from quantize.running.parallel import ordered_map, spans
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -24,6 +24,8 @@ XMP_KEYWORD = "XML:com.adobe.xmp"
 GREY, TRUE_COLOR, PALETTE, HAS_ALPHA = 0, 2, 3, 4
 INCHES_PER_METRE = 1 / 0.0254
 STRIP_ROWS = 64
+# Chooses each row's filter by what its bytes cost in a code for the whole picture, as deflate's is.
+BY_COST = -1
 
 
 @dataclass(frozen=True)
@@ -124,11 +126,29 @@ def _deflated(indices: Array, storage: Storage, coding: Coding) -> bytes:
     rows = scanlines(samples, min(storage.depth, 8))
     if coding.row_filter:
         step = 1 if storage.samples is None else storage.samples.shape[1]
-        counts = np.arange(rows.shape[1] + 1)
-        gains = (16 * counts * np.log2(np.maximum(counts, 1))).astype(np.int64)
-        unfiltered, seen = np.pad(rows[:, 1:], [(1, 0), (step, 0)]), np.zeros(257 * 256, np.int32)
-        filter_rows(unfiltered, step, coding.row_filter, seen, gains, rows)
+        rows = _filtered(rows, step, coding.row_filter)
     return deflate.zlib_compress(rows, coding.level)
+
+
+def _filtered(rows: Array, step: int, rule: int) -> Array:
+    """`step` is the bytes of a pixel."""
+    counts = np.arange(rows.shape[1] + 1)
+    gains = (16 * counts * np.log2(np.maximum(counts, 1))).astype(np.int64)
+    unfiltered, seen = np.pad(rows[:, 1:], [(1, 0), (step, 0)]), np.zeros(257 * 256, np.int32)
+    filter_rows(unfiltered, step, BY_ENTROPY if rule == BY_COST else rule, seen, gains, rows)
+    if rule == BY_COST:
+        strips = spans(len(rows), STRIP_ROWS)
+        found = 1 + sum(np.bincount(rows[strip].ravel(), minlength=256) for strip in strips)
+        costs = (16 * np.log2(rows.size / found)).astype(np.int16)
+        for strip in strips:
+            part = unfiltered[strip.start : strip.stop + 1]
+            choices = np.empty((PAETH + 1, *rows[strip].shape), np.uint8)
+            for kind, choice in enumerate(choices):
+                filter_rows(part, step, kind, seen, gains, choice)
+            rows[strip] = choices[
+                costs[choices].sum(axis=2).argmin(axis=0), range(choices.shape[1])
+            ]
+    return rows
 
 
 def bit_depth(colors: int) -> int:

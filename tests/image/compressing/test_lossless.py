@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from quantize import InputError, OptionError, compress
+from quantize.image.encoding import png
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Animation, Display, Picture
 
@@ -67,3 +68,14 @@ def test_sixteen_bits_stay(photo, channels):
 def test_lossy_options_are_refused(photo, options):
     with pytest.raises(OptionError, match="lossless keeps every pixel"):
         compress(photo, lossless=True, **options)
+
+
+def test_filters_chosen_for_the_whole_picture_keep_its_pixels(photo):
+    grey = np.tile(photo[..., 1], (2, 1))
+    palette = np.arange(256, dtype=np.uint8)[:, None].repeat(3, axis=1)
+    coding = png.Coding(row_filter=png.BY_COST, direct=True)
+    content = png.encode_png(palette, grey[None], Display(), coding)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(content)), grey)
+    assert len(content) < len(
+        png.encode_png(palette, grey[None], Display(), png.Coding(direct=True))
+    )
