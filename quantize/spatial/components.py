@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quantize._typing import Array
-from quantize.kernels.segmenting.pieces import number_pieces
+from quantize.kernels.segmenting.components import number_components
 
 
 def connected_components(labels: Array) -> tuple[Array, int]:
     """Components numbered from 1 in reading order, and their count. Corners do not connect."""
     components = np.empty(labels.shape, np.int32)
-    count = number_pieces(
+    count = number_components(
         np.ascontiguousarray(labels), np.empty(labels.size + 1, np.int32), components
     )
     return components, count

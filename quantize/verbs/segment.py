@@ -13,8 +13,8 @@ from quantize.errors import OptionError, require_choice
 from quantize.image.jobs.class_table import TABLE_NAME, save_class_table, table_row
 from quantize.image.jobs.segment_job import MeasureJob, SegmentJob
 from quantize.image.jobs.side_files import SideFiles
-from quantize.image.segmenting.method import Method
 from quantize.image.segmenting.options import SegmentOptions
+from quantize.image.segmenting.settings import Settings
 from quantize.running.batch import Progress, Record, run_batch
 from quantize.running.outputs import Existing
 from quantize.running.plan import Inputs, Plan
@@ -117,13 +117,13 @@ def segment_files(
     side_files = SideFiles(labels, table, regions, boundaries, masks, cutouts, has_objects)
     existing = Existing(overwrite, skip_existing)
     with guarding_inputs():
-        methods = tuple(Method.of(each, shared, **options) for each in ks)
-        job = SegmentJob(methods, side_files, suffix, compare, max_pixels)
+        settings_by_k = tuple(Settings.of(each, shared, **options) for each in ks)
+        job = SegmentJob(settings_by_k, side_files, suffix, compare, max_pixels)
         plan = Plan(inputs, output, job.outputs, job.mark)
         check_output_format(plan.output_file, suffix)
         with running(plan, jobs, client, output):
             page = report_file(report, lang, existing)
-            has_classes = bool(shared or methods[0].example or methods[0].model)
+            has_classes = bool(shared or settings_by_k[0].example or settings_by_k[0].model)
             table_path = _table_path(plan) if has_classes or has_objects else None
             _check_summaries([table_path, save_model, report], existing)
             job = _with_classes(job, plan, shared, save_model)
@@ -158,12 +158,12 @@ def _with_classes(
 ) -> SegmentJob:
     """The job with the classes of its examples, or of all the pictures that can be read."""
     sources = [t.source.absolute() for t in plan.again() if not t.problem] if shared else None
-    methods = tuple(
-        each.with_classes(sources, job.max_pixels, skip_faulty=True) for each in job.methods
+    settings_by_k = tuple(
+        each.with_classes(sources, job.max_pixels, skip_faulty=True) for each in job.settings_by_k
     )
-    if save_model and methods[0].model:
-        methods[0].model.save(save_model)
-    return replace(job, methods=methods)
+    if save_model and settings_by_k[0].model:
+        settings_by_k[0].model.save(save_model)
+    return replace(job, settings_by_k=settings_by_k)
 
 
 def _collecting_rows(
@@ -184,7 +184,7 @@ def _write_table(
     """Skipped pictures are measured again: a run that was stopped has left no table."""
     skipped = {row["picture"]: row for row in rows if len(row) == 1}
     targets = (target for target in plan.again() if str(target.source) in skipped)
-    for record in run_batch(MeasureJob(job.methods[0], job.max_pixels), targets, Existing()):
+    for record in run_batch(MeasureJob(job.settings_by_k[0], job.max_pixels), targets, Existing()):
         skipped[record["input"]] |= table_row(record, has_classes)
     if rows:
         save_class_table(rows, path)

@@ -144,7 +144,7 @@ def _with_palette(picture: Picture, recipe: Recipe, file_format: str) -> Compres
     def finish(step: float) -> Compressed:
         return painter.pack(painter.paint(step, recipe.effort), mark)
 
-    draft = for_quality(painter.sketch, recipe.quality)
+    draft = for_quality(painter.paint_quickly, recipe.quality)
     result = finish(draft.step) if recipe.effort.thorough else painter.pack(draft, mark)
     if result.quality < recipe.floor <= draft.quality:
         result = painter.pack(draft, mark)

@@ -10,7 +10,7 @@ from quantize._typing import Array
 from quantize.errors import InputError
 from quantize.image.compressing.effort import EFFORTS, Effort
 from quantize.image.compressing.fidelity import estimated_quality
-from quantize.image.compressing.gif import GifFrames, Leeway, code_gif, frame_palettes
+from quantize.image.compressing.gif import GifFrames, Leeway, code_gif, exact_gif, frame_palettes
 from quantize.image.compressing.indices import IndexChooser
 from quantize.image.compressing.lossless import own_colors, repainted_exactly
 from quantize.image.compressing.pack import packed
@@ -40,6 +40,7 @@ HIGHEST_PRICE = 1.5e-3
 # Many colours with long copies look better than few colours, so they go only from this step on,
 # and then halve in every three.
 FULL_PALETTE_STEPS, COARSEST_STEP = 2, 29
+FEWEST_FOR_A_QUALITY = 16  # Fewer save little, and lose the colours of small things.
 # The default dithering, which fades away between these numbers of colours.
 USUAL_DITHER, UNDITHERED_COLORS, DITHERED_COLORS = 0.5, 8, 32
 # If dithering is asked for, a palette with more error than this gets it pixel by pixel.
@@ -109,20 +110,20 @@ class Painter:
         price = 2**step * (USUAL_PRICE / 10 if is_dotted else self._usual_price)
         if palette.error:  # A picture's own few colours go only after all else has been tried.
             price = min(price, HIGHEST_PRICE)
-        if self._format == "gif":
+        is_dotted = is_dotted and step <= 0
+        if self._format == "gif" and not is_dotted:
             return self._gif(step, [palette.colors] * len(frames), price, dither)
         # In a picture of few colours nearly every pixel has a flat colour, and none could change.
         only_locked = None if self.few_colors is None else self._recipe.locked
         for _ in range(effort.rounds):
-            chooser = IndexChooser(
-                palette, price, dither, effort, is_dotted and step <= 0, only_locked
-            )
+            chooser = IndexChooser(palette, price, dither, effort, is_dotted, only_locked)
             indices, residuals = chooser.for_frames(frames, self._textures)
-            if self._given_colors is None:
+            # Dots leave errors as large as the palette's gaps, which say nothing of its colours.
+            if self._given_colors is None and not is_dotted:
                 palette = refitted(palette, residuals, frames.shape[3])
         return self._draft(step, palette.colors, indices)
 
-    def sketch(self, step: float) -> Draft:
+    def paint_quickly(self, step: float) -> Draft:
         """As `paint`, with no more than the normal effort, which gives about the same quality."""
         effort = self._recipe.effort
         return self.paint(step, EFFORTS["normal"] if effort.thorough else effort)
@@ -137,7 +138,8 @@ class Painter:
             result = Compressed.of(image, "gif", draft.gif.to_bytes(picture.display, mark), coding)
         else:
             keep_order = self._given_colors is not None
-            result = packed(image, self._format, coding, effort.thorough, keep_order)
+            dotted = exact_gif(image, coding) if self._format == "gif" else None
+            result = dotted or packed(image, self._format, coding, effort.thorough, keep_order)
         return replace(result, quality=max(0.0, draft.quality))
 
     def _gif(self, step: float, palettes: list[Array], price: float, dither: float) -> Draft:
@@ -176,7 +178,8 @@ class Painter:
         # Where the palette has little error, the first steps only bring the price up to the usual.
         step += min(0, math.log2(self._usual_price / USUAL_PRICE))
         count = round(256 / 2 ** (max(0, step - FULL_PALETTE_STEPS) / 3))
-        return min(self._recipe.k, max(count, len(self._recipe.locked) + 2))
+        fewest = 2 if self._recipe.max_size else FEWEST_FOR_A_QUALITY
+        return min(self._recipe.k, max(count, len(self._recipe.locked) + fewest))
 
     def _palette(self, count: int) -> FittedPalette:
         given, locked, own = self._given_colors, self._recipe.locked, self.few_colors

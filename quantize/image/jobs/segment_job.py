@@ -17,8 +17,9 @@ from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.io.read import read_picture
 from quantize.image.jobs.side_files import SideFiles, saver_of, suffix_for
 from quantize.image.picture import Picture
-from quantize.image.segmenting.method import Method
 from quantize.image.segmenting.result import Segmentation
+from quantize.image.segmenting.segment import segment_picture
+from quantize.image.segmenting.settings import Settings
 from quantize.image.segmenting.spatial_clusters import PointSpace
 from quantize.running.batch import Record
 from quantize.running.parallel import for_each
@@ -38,7 +39,7 @@ SHEET = "-compare", ".png"
 class SegmentJob:
     """What to make of each picture, for one k or several."""
 
-    methods: tuple[Method, ...]
+    settings_by_k: tuple[Settings, ...]
     side_files: SideFiles
     suffix: str | None = None
     compare: bool = False
@@ -46,14 +47,14 @@ class SegmentJob:
 
     @property
     def ks(self) -> list[int | None]:
-        """The number of classes that each method asks for, if it does."""
-        return [_classes_of(method) for method in self.methods]
+        """The number of classes that each k asks for, if it does."""
+        return [_classes_of(settings) for settings in self.settings_by_k]
 
     @property
     def mark(self) -> str:
         """What sets the outputs' names apart when they lie beside the inputs."""
         [first, *others] = self.ks
-        without_k = "-merged" if self.methods[0].merge else "-superpixels"
+        without_k = "-merged" if self.settings_by_k[0].merge else "-superpixels"
         return "" if others else f"-k{first}" if first else without_k
 
     def outputs(self, target: Target) -> list[list[Path]]:
@@ -74,8 +75,8 @@ class SegmentJob:
         panels = [original_panel(picture, target.source.name, size)] if self._has_sheet else []
         scored = _scored_pixels(picture) if len(self.ks) > 2 else np.empty(0, int)
         results, labelings = [], []
-        for k, method in zip(self.ks, self.methods, strict=True):
-            result = method.segment(picture)
+        for k, settings in zip(self.ks, self.settings_by_k, strict=True):
+            result = segment_picture(picture, settings)
             results.append(self._write(target, k, picture, result))
             labelings.append(result.frames.reshape(-1)[scored])
             if self._has_sheet:
@@ -86,7 +87,7 @@ class SegmentJob:
             **(results[0] if len(results) == 1 else {"results": results}),
         }
         if len(scored):
-            space = PointSpace.of(picture, self.methods[0].space)
+            space = PointSpace.of(picture, self.settings_by_k[0].space)
             points = space.points(picture.sample_rows[scored]).astype(np.float32)
             ks = [each or 0 for each in self.ks]
             errors = [result["mse"] for result in results]
@@ -141,19 +142,21 @@ class SegmentJob:
 class MeasureJob:
     """Only the figures, for a picture whose files an earlier run has written."""
 
-    method: Method
+    settings: Settings
     max_pixels: int
 
     def outputs(self, target: Target) -> list[list[Path]]:
         return []
 
     def __call__(self, target: Target) -> Record:
-        return _figures(self.method.segment(read_picture(target.source, self.max_pixels)))
+        return _figures(
+            segment_picture(read_picture(target.source, self.max_pixels), self.settings)
+        )
 
 
-def _classes_of(method: Method) -> int | None:
-    known = method.example or (method.model.colors if method.model else ())
-    return method.k or len(known) or (None if isinstance(method.merge, str) else method.merge)
+def _classes_of(settings: Settings) -> int | None:
+    known = settings.example or (settings.model.colors if settings.model else ())
+    return settings.k or len(known) or (None if isinstance(settings.merge, str) else settings.merge)
 
 
 def describe_result(result: Record) -> str:

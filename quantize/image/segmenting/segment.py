@@ -1,16 +1,29 @@
 """`segment`: cluster a picture's pixels, and repaint each with its cluster's centre."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
+import numpy as np
+
+from quantize._typing import Array
 from quantize.cluster.options import KMeansOptions
+from quantize.cluster.result import Clustering
 from quantize.errors import OptionError
 from quantize.image.color.names import ColorsLike
 from quantize.image.io.read import ImageLike
-from quantize.image.segmenting.method import Method
-from quantize.image.segmenting.options import Background
-from quantize.image.segmenting.result import Segmentation
-from quantize.image.segmenting.stacks import read_stack
+from quantize.image.picture import Picture
+from quantize.image.segmenting.color_clusters import class_colors, cluster_colors, cluster_means
+from quantize.image.segmenting.options import (
+    Background,
+)
+from quantize.image.segmenting.regions import label_map_of, merge_small_regions
+from quantize.image.segmenting.result import Segmentation, repaint
+from quantize.image.segmenting.settings import Settings
+from quantize.image.segmenting.spatial_clusters import PointSpace, cluster_pixels, cluster_regions
+from quantize.image.segmenting.stacks import read_stack, require_still
+from quantize.image.segmenting.units import PixelSize
 from quantize.running.parallel import using_jobs
 from quantize.support.choices import SegmentSpace, StartName
 from quantize.support.files import PathLike
@@ -19,7 +32,7 @@ from quantize.support.limits import MAX_PIXELS
 if TYPE_CHECKING:
     from quantize.cluster.models.saved import SavedModel
     from quantize.image.segmenting.classes import Examples
-    from quantize.image.segmenting.merging import Merge
+    from quantize.image.segmenting.merging import Merge, RegionTree
 
 
 def segment(
@@ -116,11 +129,99 @@ def segment(
     init = list(init) if isinstance(init, Iterator) else init  # It is read twice.
     if shared is not None and not (isinstance(shared, list | tuple) and shared):
         raise OptionError("shared must be a list of the pictures that the classes are fitted to")
-    method = Method.of(
+    settings = Settings.of(
         k, shared is not None, space=space, init=init, position=position, smooth=smooth,
         min_size=min_size, superpixels=superpixels, merge=merge, flatten=flatten, example=example,
         model=model, background=background, objects=objects, pixel_size=pixel_size, **options,
     )  # fmt: skip
     with using_jobs(jobs):
         picture = read_stack(image, max_pixels)
-        return method.with_classes(shared, max_pixels).segment(picture)
+        return segment_picture(picture, settings.with_classes(shared, max_pixels))
+
+
+def segment_picture(picture: Picture, settings: Settings) -> Segmentation:
+    """Even out the light, find any superpixels or regions, label and repaint, and measure.
+
+    A step is imported when it is taken, so that plain repainting starts no later for the others.
+    """
+    if settings.model and settings.model.picture:
+        from quantize.image.segmenting.classes import comparable
+
+        picture = comparable(picture, settings.model.picture.white)
+    if settings.looks_around:
+        require_still(picture)
+    lit, regions = picture, None
+    if settings.flatten:
+        from quantize.image.segmenting.lighting import flattened
+
+        lit = flattened(picture)
+    if settings.merge and not picture.is_blank:
+        from quantize.image.segmenting.merging import RegionTree, starting_superpixels
+
+        count = settings.superpixels or starting_superpixels(picture, settings.merge)
+        tree = RegionTree.of(lit, count, settings.seed)
+        return _cut(picture, lit, tree, settings, settings.merge)
+    if settings.superpixels and not picture.is_blank:
+        from quantize.image.segmenting.superpixels import superpixel_labels
+
+        regions = superpixel_labels(lit, settings.superpixels)
+    return _measured(picture, _repainted(picture, lit, regions, settings), settings)
+
+
+def _cut(
+    picture: Picture, lit: Picture, tree: "RegionTree", settings: Settings, merge: "Merge"
+) -> Segmentation:
+    """The result for one cut of the tree of merged regions, which can be cut again."""
+    result = _measured(picture, _repainted(picture, lit, tree.cut(merge), settings), settings)
+    return replace(result, _recut=partial(_cut, picture, lit, tree, settings))
+
+
+def _repainted(
+    picture: Picture, lit: Picture, regions: Array | None, settings: Settings
+) -> Segmentation:
+    """Give each pixel of the evenly `lit` picture a class, and paint it with its class's mean."""
+    if settings.model:
+        from quantize.image.segmenting.classes import label_classes
+
+        labels, unmatched = label_classes(lit, settings.model, regions)
+        labels = merge_small_regions(labels, settings.min_size)
+        centers, indices, palette = class_colors(picture, labels, settings.model.colors)
+        result = repaint(picture, centers, indices, None, "model", palette)
+        return replace(result, unmatched=unmatched)
+    if picture.is_blank or not (settings.changes_labels or settings.space == "ab"):
+        colors = PointSpace.of(picture, settings.space).colors
+        return repaint(picture, *cluster_colors(picture, settings.k or 1, colors, settings.fitting))
+    labels, run = _clustered(lit, regions, settings)
+    labels = merge_small_regions(labels, settings.min_size)
+    centers, indices = cluster_means(picture, labels, isinstance(settings.fitting["init"], str))
+    reason = None if settings.k else "merged" if settings.merge else "superpixels"
+    return repaint(picture, centers, indices, run, reason)
+
+
+def _clustered(
+    lit: Picture, regions: Array | None, settings: Settings
+) -> tuple[Array, Clustering | None]:
+    space, k = PointSpace.of(lit, settings.space), settings.k or 1
+    if regions is not None and not settings.k:
+        return regions, None
+    if regions is not None:
+        return cluster_regions(lit, regions, k, space, settings.position, settings.fitting)
+    if settings.position or settings.smooth or not space.has_lightness:
+        return cluster_pixels(lit, k, space, settings.smooth, settings.position, settings.fitting)
+    centers, indices, run = cluster_colors(lit, k, space.colors, settings.fitting)
+    return label_map_of(centers, indices.reshape(lit.frames.shape[:3])), run
+
+
+def _measured(picture: Picture, result: Segmentation, settings: Settings) -> Segmentation:
+    """With the background left out of the shares, and any objects numbered."""
+    background = settings.background_numbers()
+    size = PixelSize.parse(settings.pixel_size) if settings.pixel_size else None
+    result = replace(result, background=background, pixel_size=size, model=settings.model)
+    if not settings.objects:
+        return result
+    from quantize.image.segmenting.objects import border_class, find_objects
+
+    classes = np.reshape(result.label_map(), result.frames.shape)
+    left_out = background or {border_class(classes)}
+    names = {n: name for n, name in enumerate(result.names, 1) if n not in left_out}
+    return replace(result, objects=find_objects(picture, classes, names, size, settings.min_size))

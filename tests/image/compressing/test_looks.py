@@ -109,3 +109,12 @@ def test_a_floor_that_cannot_be_kept_is_an_error(photo):
 def test_bad_qualities(photo, quality):
     with pytest.raises(OptionError, match="quality"):
         compress(photo, quality=quality)
+
+
+@pytest.mark.parametrize("file_format", ["png", "gif"])
+def test_dots_keep_the_colours_of_areas(photo, file_format):
+    ramp = np.tile(np.arange(256, dtype=np.uint8), (64, 1))
+    dots = compress(ramp, palette="black white", dither=1, file_format=file_format).to_array()
+    assert (np.diff(dots[..., 0].reshape(64, 8, 32).mean(axis=(0, 2))) > 10).all()
+    errors = compress(photo, 16, dither=1, file_format=file_format).to_array() - photo.astype(float)
+    assert np.abs(blurred(errors, 3)).mean() < 2.3

@@ -1,4 +1,4 @@
-"""Number the connected pieces of a volume of labels."""
+"""Number the connected components of a volume of labels."""
 
 from quantize._typing import Array
 from quantize.kernels.jit.loader import helper, int64, kernel, uint32
@@ -24,8 +24,8 @@ def _join_rows(row: Array, runs: Array, other: Array, other_runs: Array, parents
 
 
 @kernel
-def number_pieces(labels: Array, parents: Array, pieces: Array) -> int:
-    """Number from 1, in reading order, the pieces whose pixels touch by sides; return the count.
+def number_components(labels: Array, parents: Array, components: Array) -> int:
+    """Number the components from 1 in reading order; return the count. Pixels touch by sides.
 
     Label 0 stays 0. `parents` is scratch with room for every pixel and one more.
     """
@@ -33,23 +33,23 @@ def number_pieces(labels: Array, parents: Array, pieces: Array) -> int:
     count = parents[0] = 0
     for z in range(depth):
         for y in range(height):
-            row, runs, previous = labels[z, y], pieces[z, y], 0
+            row, runs, previous = labels[z, y], components[z, y], 0
             for x in range(width):
                 count += (row[x] != previous) & (row[x] != 0)
                 previous = row[x]
                 runs[x] = count if previous else 0
                 parents[uint32(count)] = count if previous else parents[uint32(count)]
             if y:
-                _join_rows(row, runs, labels[z, y - 1], pieces[z, y - 1], parents)
+                _join_rows(row, runs, labels[z, y - 1], components[z, y - 1], parents)
             if z:
-                _join_rows(row, runs, labels[z - 1, y], pieces[z - 1, y], parents)
+                _join_rows(row, runs, labels[z - 1, y], components[z - 1, y], parents)
     found = 0
     for run in range(1, count + 1):
         found += parents[run] == run
         parents[run] = found if parents[run] == run else parents[parents[run]]
     for z in range(depth):
         for y in range(height):
-            runs = pieces[z, y]
+            runs = components[z, y]
             for x in range(width):
                 runs[x] = parents[uint32(runs[x])]
     return found
