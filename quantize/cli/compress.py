@@ -10,7 +10,7 @@ import click
 from quantize.cli import options
 from quantize.cli.console import Console
 from quantize.cli.headings import HeadedCommand
-from quantize.errors import OptionError
+from quantize.errors import InputError, OptionError
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.support.choices import EFFORT_NAMES
@@ -138,8 +138,12 @@ def _compress_stream(
     protect("/dev/stdin" if source == STREAM else source)
     if path and existing.to_keep([path]):
         return
-    with click.open_file(source, "rb") as stream:
-        content, figures = compress_content(source, stream.read(), path, **given)
+    try:
+        with click.open_file(source, "rb") as stream:
+            original = stream.read()
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror}") from error
+    content, figures = compress_content(source, original, path, **given)
     if path:
         write_bytes(path, content)
     else:

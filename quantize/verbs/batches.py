@@ -15,7 +15,7 @@ from quantize.support.inputs import guarding_inputs, protect
 
 
 @contextmanager
-def running(
+def batch_context(
     plan: Plan, jobs: int | None, client: Any = None, output: PathLike | None = None
 ) -> Iterator[None]:
     """Threads or a cluster for a batch. All inputs are protected before the first is done."""

@@ -21,7 +21,7 @@ from quantize.support.files import PathLike, real
 from quantize.support.formats import PALETTE_FORMATS, PaletteFormat
 from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import DEFAULT_EFFORT, MAX_PIXELS
-from quantize.verbs.batches import records_of, running
+from quantize.verbs.batches import batch_context, records_of
 from quantize.verbs.reporting import report_file
 
 CONFLICTS = {
@@ -120,7 +120,7 @@ def compress_files(
             raise OptionError("--copy-others needs -o with a folder that is not an input")
         named = job.format_of(next(iter(plan))) if plan.output_file else named
         existing, writes = Existing(overwrite, skip_existing), not (dry_run or check)
-        with running(plan, jobs, client, output if writes else None):
+        with batch_context(plan, jobs, client, output if writes else None):
             page = report_file(report, lang, existing)
             if shared_palette:
                 sources = (each.source.absolute() for each in plan.again() if not each.is_other)

@@ -9,7 +9,7 @@ from quantize.support.choices import Language
 from quantize.support.files import PathLike
 from quantize.support.formats import PALETTE_SUFFIXES, PaletteSuffix
 from quantize.support.limits import DEFAULT_MAIN_COLORS, MAX_PIXELS
-from quantize.verbs.batches import records_of, running
+from quantize.verbs.batches import batch_context, records_of
 from quantize.verbs.reporting import report_file
 
 
@@ -60,7 +60,7 @@ def palette_files(
         allowed = [file_format] if file_format else PALETTE_SUFFIXES
         require_choice("the output's suffix", plan.output_file.suffix[1:].lower(), allowed)
     existing = Existing(overwrite, skip_existing)
-    with running(plan, jobs):
+    with batch_context(plan, jobs):
         page = report_file(report, lang, existing)
         records = records_of(job, plan, existing, progress)
         if page:

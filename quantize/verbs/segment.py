@@ -23,7 +23,7 @@ from quantize.support.files import PathLike
 from quantize.support.formats import WRITABLE, check_output_format
 from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import MAX_PIXELS
-from quantize.verbs.batches import records_of, running
+from quantize.verbs.batches import batch_context, records_of
 from quantize.verbs.reporting import report_file
 
 # These change the number of clusters as they go, so they have no one curve of errors to report.
@@ -121,7 +121,7 @@ def segment_files(
         job = SegmentJob(settings_by_k, side_files, suffix, compare, max_pixels)
         plan = Plan(inputs, output, job.outputs, job.mark)
         check_output_format(plan.output_file, suffix)
-        with running(plan, jobs, client, output):
+        with batch_context(plan, jobs, client, output):
             page = report_file(report, lang, existing)
             has_classes = bool(shared or settings_by_k[0].example or settings_by_k[0].model)
             table_path = _table_path(plan) if has_classes or has_objects else None

@@ -69,6 +69,7 @@ def test_standard_input_and_output(cli, samples):
     cli("compress", samples / "chelsea.png", "-o", "a.png")
     run = cli("compress", "-", stdin=(samples / "chelsea.png").read_bytes())
     assert run.stdout_bytes == Path("a.png").read_bytes()
+    assert "nope.png: No such" in cli("compress", "nope.png", "-o", "-", status=1).stderr
     assert "not a picture" in cli("compress", "-", stdin=b"words", status=1).stderr
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from PIL import ExifTags
 
 from quantize.errors import InputError
+from quantize.image.containers.signatures import format_by_start
 from quantize.image.copying.bitmaps import copy_bmp, copy_netpbm
 from quantize.image.copying.gif import copy_gif
 from quantize.image.copying.heif import copy_heif
@@ -20,16 +21,16 @@ from quantize.image.io.tags import exif_of, iptc_of, tags_of
 from quantize.image.metadata import iptc
 from quantize.support.limits import MAX_PIXELS
 
-# By how a file starts.
 COPIERS = {
-    rb"\xff\xd8": copy_jpeg,
-    rb"\x89PNG": copy_png,
-    rb"GIF8": copy_gif,
-    rb"RIFF": copy_webp,
-    rb"II|MM": copy_tiff,
-    rb"BM": copy_bmp,
-    rb"P[1-6f]": copy_netpbm,
-    rb"(?s)....ftyp": copy_heif,
+    "jpeg": copy_jpeg,
+    "png": copy_png,
+    "gif": copy_gif,
+    "webp": copy_webp,
+    "tiff": copy_tiff,
+    "bmp": copy_bmp,
+    "ppm": copy_netpbm,
+    "avif": copy_heif,
+    "heic": copy_heif,
 }
 # The usual names of a place. They only word the record; nothing is removed by them.
 PLACE_NAME = re.compile(rb"(GPS|Gps)\w*Lat|[Ll]atitude|(Lat|:lat|:Location\w*|:City|:Country)[=>]")
@@ -40,9 +41,8 @@ VIDEO_PLACE = re.compile(rb"\xa9xyz.{4}[+-]\d\d", re.DOTALL)
 
 def without_location(content: bytes) -> bytes:
     """The same pixels, with only what showing them needs and the tags in `allowed`."""
-    copiers = [copier for start, copier in COPIERS.items() if re.match(start, content)]
     try:
-        return copiers[0](content)
+        return COPIERS[format_by_start(content) or "an unknown format"](content)
     except (LookupError, ValueError, OverflowError, struct.error) as error:
         raise InputError(
             f"it cannot be copied without its tags ({error}); --keep-metadata copies it whole"

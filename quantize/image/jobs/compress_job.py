@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from quantize.errors import InputError, OptionError, OutputError
+from quantize.image.containers.signatures import HEAD_BYTES
 from quantize.image.io.read import check_header
 from quantize.image.jobs.compress_outcome import (
-    HEAD_BYTES,
     Outcome,
     Policy,
     outcome_record,

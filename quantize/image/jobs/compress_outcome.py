@@ -1,6 +1,5 @@
 """What `compress` delivers for one file's bytes: a new file, or a copy of the original."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,29 +13,20 @@ from quantize.image.compressing.effort import EFFORTS
 from quantize.image.compressing.lossless import CannotHoldError, is_own_output, without_loss
 from quantize.image.compressing.recipe import Recipe
 from quantize.image.compressing.result import Compressed
+from quantize.image.containers.signatures import format_by_start
 from quantize.image.copying import jpeg, webp
 from quantize.image.copying.copy import location_removed, without_location
 from quantize.image.io.png_frames import DEPTH_IN_FILE
 from quantize.image.io.read import read_picture
 from quantize.image.picture import Picture
 from quantize.running.batch import Record
-from quantize.support.formats import PALETTE_FORMATS, WRITABLE
+from quantize.support.formats import LOSSY, PALETTE_FORMATS, WRITABLE
 from quantize.support.limits import DEFAULT_FLOOR
 from quantize.support.units import format_bytes
 
-HEAD_BYTES = 64
 # If a palette leaves more than this share of a file, packing it without loss may do better.
 POOR_SHARE = 0.8
 KEEPS_PIXELS = "a lossy file keeps its pixels"
-# By how a file starts. Those that are not listed are stored without loss, and become PNG.
-STARTS = {
-    "png": rb"\x89PNG",
-    "gif": rb"GIF8",
-    "webp": rb"RIFF....WEBP",
-    "jpeg": rb"\xff\xd8",
-    "avif": rb"....ftyp.*avi[fs]",
-    "heic": rb"....ftyp",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +63,7 @@ class Policy:
     def _smallest(self, name: str, original: bytes, file_format: str | None) -> Outcome:
         own, recipe = stored_format(original), self.recipe
         is_same = file_format in (None, own)
-        is_lossy = own in ("jpeg", "avif", "heic") or (own == "webp" and webp.is_lossy(original))
+        is_lossy = own in LOSSY.values() or (own == "webp" and webp.is_lossy(original))
         if is_same and is_lossy and not recipe.names_colors:
             return self._with_same_pixels(original, own)
         picture = read_picture(original, self.max_pixels, self.keep_metadata)
@@ -144,8 +134,9 @@ def _or_exact(result: Compressed, picture: Picture, recipe: Recipe) -> Compresse
 
 
 def stored_format(content: bytes) -> str | None:
-    head = content[:HEAD_BYTES]
-    return next((name for name, start in STARTS.items() if re.match(start, head, re.DOTALL)), None)
+    """None for the bitmaps that become PNG, and for what is no picture."""
+    found = format_by_start(content)
+    return found if found in (*PALETTE_FORMATS, *LOSSY.values()) else None
 
 
 def outcome_record(original: bytes, outcome: Outcome, recipe: Recipe) -> Record:
