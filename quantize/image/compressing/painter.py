@@ -99,10 +99,11 @@ class Painter:
 
     def paint(self, step: float, effort: Effort) -> Draft:
         """At a step, a bit is worth 2 ** step times the usual error."""
-        frames, count = self.picture.frames, self._colors_at(step)
+        frames, count, asked = self.picture.frames, self._colors_at(step), self._recipe.dither
         if count == 256 and self._frame_palettes:
-            return self._gif(step, self._frame_palettes, 2**step * self._usual_price, USUAL_DITHER)
-        palette, asked = self._palette(count), self._recipe.dither
+            dither = USUAL_DITHER if asked is None else asked
+            return self._gif(step, self._frame_palettes, 2**step * self._usual_price, dither)
+        palette = self._palette(count)
         fading = np.log2([UNDITHERED_COLORS, DITHERED_COLORS])
         usual = np.interp(np.log2(len(palette.colors)), fading, [0, USUAL_DITHER])
         dither = round(float(usual), 3) if asked is None else asked

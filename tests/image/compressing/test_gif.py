@@ -64,3 +64,11 @@ def test_frames_keep_palettes_of_their_own(photo, quality):
 def test_few_colours_leave_nothing_to_repack(photo, options):
     content = compress(photo, file_format="gif", **options).content
     assert len(content) <= 1.02 * len(compress(content, lossless=True, file_format="gif").content)
+
+
+def test_dither_reaches_frames_with_palettes_of_their_own(photo):
+    orders = [0, 1, 2], [2, 0, 1]
+    picture = animated(np.stack([segment(photo[..., order], 200).to_array() for order in orders]))
+    results = [compress(picture, quality=90, dither=d, file_format="gif") for d in (0, 1)]
+    assert all(len(result.palette) > 256 for result in results)
+    assert results[0].content != results[1].content
