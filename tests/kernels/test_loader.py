@@ -117,3 +117,9 @@ def test_numba_still_calls_as_the_loader_does_and_keeps_its_version_where_the_ca
     # status = entry(&result, &exception, words)
     assert (str(entry.return_type), [part.is_pointer for part in entry.args]) == ("i32", [True] * 3)
     assert version("numba") in cache.numba_version_file().read_text()
+
+
+def test_an_array_in_foreign_byte_order_is_refused():
+    swapped = np.dtype(np.int64).newbyteorder()
+    with pytest.raises(TypeError, match="byte order"):
+        mean_colors(np.ones((2, 5), swapped), np.zeros((2, 4), np.uint8))

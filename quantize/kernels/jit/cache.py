@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -11,6 +12,7 @@ import llvmlite.binding as llvm
 import platformdirs
 
 from quantize.errors import OutputError
+from quantize.kernels.jit.arguments import DATA_FIELD
 from quantize.kernels.jit.processor import name_and_features
 from quantize.support.files import write_bytes
 
@@ -21,7 +23,7 @@ SETTINGS_FILE = Path(".numba_config.yaml")
 
 
 def cache_path(name: str, signature: str) -> Path:
-    """Where the code of a kernel for one layout of arguments is kept."""
+    """Where the code of a kernel is kept. `signature` covers its source and its arguments."""
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("quantize-kmeans")
     return Path(root) / f"kernels-{_build()}" / f"{name}-{_digest(signature, _settings())}.o"
 
@@ -48,10 +50,12 @@ def numba_version_file() -> Path:
 
 @cache
 def _build() -> str:
-    """The compilers, the processor and all the source, since kernels share their helpers."""
-    files = [*sorted(Path(__file__).parents[1].rglob("*.py")), numba_version_file()]
+    """The compilers, this package among them, and the processor."""
+    here = Path(__file__).parent
+    files = [*sorted(here.glob("*.py")), here.with_name("simd.py"), numba_version_file()]
     sources = hashlib.sha256(b"".join(map(_content, files))).digest()
-    return _digest(sources, name_and_features(), llvm.get_process_triple(), llvm.llvm_version_info)
+    target = name_and_features(), llvm.get_process_triple(), DATA_FIELD
+    return _digest(sources, target, llvm.llvm_version_info, sys.implementation.cache_tag)
 
 
 def _settings() -> object:

@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 import quantize.kernels.jit.lowering  # noqa: F401 (teaches numba the functions of `simd`)
-from quantize.kernels.jit.arguments import COLOR_CHANNELS, Fixed
+from quantize.kernels.jit.arguments import COLOR_CHANNELS, DATA_FIELD, SHAPE_FIELD, Fixed
 
 # Reference counts and wrappers for Python would call into numba's runtime.
 OPTIONS = {
@@ -81,6 +81,8 @@ def _numba_type(layout: Any) -> Any:
     if kind is Fixed:
         return types.int64
     if isinstance(detail, int):
+        if not kind.isnative:
+            raise TypeError("kernels take arrays in native byte order")
         return types.Array(numba.from_dtype(kind), detail, "C")
     return types.BaseTuple.from_types([_numba_type(part) for part in detail], kind)
 
@@ -95,8 +97,10 @@ def _unpack(context: Any, builder: Any, layout: Any, words: Iterator[Any]) -> An
     if not isinstance(kind, types.Array):
         return builder.bitcast(next(words), context.get_value_type(kind))
     array = context.make_array(kind)(context, builder)
-    data = builder.inttoptr(next(words), array.data.type)
-    shape = [next(words) for _ in range(kind.ndim)]
+    address = next(words)
+    data = builder.inttoptr(_word_at(builder, address, DATA_FIELD), array.data.type)
+    lengths = _word_at(builder, address, SHAPE_FIELD)
+    shape = [_word_at(builder, lengths, axis) for axis in range(kind.ndim)]
     if layout[2]:
         shape[1] = WORD(COLOR_CHANNELS)
     strides = [WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
@@ -107,3 +111,7 @@ def _unpack(context: Any, builder: Any, layout: Any, words: Iterator[Any]) -> An
         array, data=data, shape=shape, strides=steps, itemsize=strides[-1], meminfo=None
     )
     return array._getvalue()
+
+
+def _word_at(builder: Any, address: Any, index: int) -> Any:
+    return builder.load(builder.gep(builder.inttoptr(address, WORD.as_pointer()), [WORD(index)]))

@@ -14,8 +14,8 @@ import ctypes
 import logging
 import math
 import os
-import struct
 import threading
+from array import array
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar, cast
@@ -27,6 +27,7 @@ from numpy.typing import DTypeLike
 from quantize._typing import Array
 from quantize.kernels.jit.arguments import Layout, flatten
 from quantize.kernels.jit.cache import cache_path, read_code, write_code
+from quantize.kernels.jit.fingerprint import fingerprint
 from quantize.kernels.jit.processor import target_machine
 
 Arguments = ParamSpec("Arguments")
@@ -34,7 +35,7 @@ Returned = TypeVar("Returned", int, None)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENTRY_POINT = "quantize_entry"
-PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int, *[ctypes.POINTER(ctypes.c_int64)] * 2, ctypes.c_char_p)
+PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 CACHE_LINE = 64
 
 # Casts for kernels. To the type checker their results are plain numbers, as they are to numba.
@@ -73,22 +74,24 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
     @wraps(function)
     def call(*arguments: Arguments.args, **_: Arguments.kwargs) -> Returned:
-        words: list[int] = []
+        words = [0, 0]  # for the result, and for an exception
         layout = flatten(arguments, words)
-        if layout not in loaded:
+        if (entry := loaded.get(layout)) is None:
             with _loading:
                 if layout not in loaded:
                     loaded[layout] = _load(function, layout)
-        result, exception = ctypes.c_int64(), ctypes.c_int64()
-        if loaded[layout](result, exception, struct.pack(f"{len(words)}q", *words)) > 0:
+            entry = loaded[layout]
+        memory = array("q", words)
+        address = memory.buffer_info()[0]
+        if entry(address, address + 8, address + 16) > 0:
             raise RuntimeError(f"kernel {function.__name__} went out of bounds, or raised")
-        return cast(Returned, result.value if returns_int else None)
+        return cast(Returned, memory[0] if returns_int else None)
 
     return call
 
 
 def _load(function: Callable[..., Any], layout: Layout) -> Any:
-    path = cache_path(function.__name__, f"{function.__module__}{layout}")
+    path = cache_path(function.__name__, fingerprint((function, layout)))
     code = read_code(path)
     if code is None:
         _announce_compiling()
