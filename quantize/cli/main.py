@@ -22,6 +22,7 @@ from quantize.cli.lab import lab
 from quantize.cli.palette import palette
 from quantize.cli.sample import sample
 from quantize.cli.segment import segment
+from quantize.cli.wildcards import expanded
 from quantize.errors import OptionError
 from quantize.running.batch import describe_failure
 from quantize.running.memory import keep_freed_memory
@@ -77,8 +78,9 @@ def run() -> None:
     logging.getLogger("quantize").addHandler(NoteHandler())
     logging.getLogger("quantize").setLevel(logging.INFO)
     _prepare_standard_output()
+    words = sys.argv[1:]
     try:
-        main(prog_name="quantize")
+        main(list(expanded(words)) if sys.platform == "win32" else words, prog_name="quantize")
     except OSError as error:  # Even the help may not fit on the disk.
         sys.exit(f"Error: {describe_failure(error)}")
     finally:

@@ -14,6 +14,7 @@ from pathlib import Path
 from quantize import __version__
 from quantize.running.targets import Target
 from quantize.support.files import write_bytes
+from quantize.support.folders import hide
 
 NAME = ".quantize-journal"
 
@@ -55,6 +56,7 @@ class Journal:
             file, key = self._place(target)
             with suppress(OSError), file.open("ab") as stream:  # At worst, work is done again.
                 stream.write(b"%s %s\n" % (key, self._stamp(content, outputs)))
+            hide(file)
 
     def _state(self, files: tuple[str, ...]) -> tuple[bytes, float]:
         """A hash of the files, and when the last changed. Tiles share theirs with neighbours."""
@@ -83,6 +85,7 @@ class Journal:
             entries = self._entries[file] = dict(line.partition(b" ")[::2] for line in lines)
             if self._writes and len(lines) > 2 * len(entries):
                 write_bytes(file, b"".join(b"%s %s\n" % entry for entry in entries.items()))
+                hide(file)
         return self._entries[file]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from quantize.errors import OptionError
 from quantize.running.targets import OutputNames, Target, free_name, named_targets
 from quantize.support.files import PathLike, real
+from quantize.support.folders import is_hidden, is_link
 from quantize.support.formats import READABLE
 
 # What the verbs add to a picture's name when they write beside it.
@@ -98,12 +99,12 @@ class Plan:
         pictures, others, inner = [], [], []
         for entry in entries:
             # Links to folders are not followed: they can loop, or lead out of the tree.
-            is_folder = entry.is_dir(follow_symlinks=False)
+            is_folder = entry.is_dir(follow_symlinks=False) and not is_link(entry)
             is_unwanted = is_left_out or self._is_excluded(below + entry.name + "/" * is_folder)
             if PRIVATE_NAME.fullmatch(entry.name) or not (is_folder or _is_file_or_link(entry)):
                 self.passed_over += 1
             elif is_folder:
-                inner.append((entry.name, is_unwanted or entry.name.startswith(".")))
+                inner.append((entry.name, is_unwanted or is_hidden(entry)))
             elif is_unwanted or not _is_picture(entry.name) or os.path.isdir(entry):  # noqa: PTH112
                 others.append(Path(entry))
             else:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +12,9 @@ from quantize.errors import OutputError
 from quantize.support.inputs import require_not_input
 
 PathLike = str | os.PathLike[str]
+
+# Virus scanners and indexers hold a new file for a moment.
+WAITS_FOR_A_HELD_FILE = (0.02, 0.1, 0.3, 0.6)  # seconds
 
 
 def real(path: PathLike) -> Path:
@@ -37,10 +42,14 @@ def replacing(path: PathLike, in_place: bool = False) -> Iterator[Path]:
             # Without this, a power cut could lose the old content and the new.
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-            with suppress(OSError, AttributeError):  # Only root may, and Windows has no owners.
-                os.chown(scratch, target.stat().st_uid, target.stat().st_gid)
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
+            if sys.platform != "win32":
+                with suppress(OSError):  # Only root may.
+                    os.chown(scratch, target.stat().st_uid, target.stat().st_gid)
+                shutil.copymode(target, scratch)
+        if sys.platform == "win32":
+            _replace_once_free(scratch, target)
+        else:
+            scratch.replace(target)
     except OutputError:
         raise
     except OSError as error:
@@ -48,6 +57,16 @@ def replacing(path: PathLike, in_place: bool = False) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _replace_once_free(scratch: Path, target: Path) -> None:
+    """Windows replaces no file that is open or read-only, and says only "Access is denied"."""
+    for wait in (0, *WAITS_FOR_A_HELD_FILE):
+        time.sleep(wait)
+        with suppress(PermissionError):
+            scratch.replace(target)
+            return
+    raise OSError("it is open in another program, or read-only")
 
 
 def write_bytes(path: PathLike, content: bytes, in_place: bool = False) -> None:

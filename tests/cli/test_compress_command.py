@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -131,6 +132,7 @@ def test_numbered_outputs_are_not_taken_for_inputs(cli, photo):
     assert set(Path("in").iterdir()) == before
 
 
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
 def test_an_output_that_is_a_loop_of_links_is_an_error(cli, samples):
     Path("loop").symlink_to("loop")
     assert "cannot write" in cli("compress", samples / "coffee.png", "-o", "loop", status=1).stderr

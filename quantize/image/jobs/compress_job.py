@@ -19,6 +19,7 @@ from quantize.image.jobs.compress_outcome import (
 from quantize.running.batch import REPLACEMENT, Record
 from quantize.running.targets import Target
 from quantize.support.files import replacing, write_bytes
+from quantize.support.folders import copy_link, is_link
 from quantize.support.formats import LOSSY, PALETTE_FORMATS, UNPACKED, WRITABLE
 from quantize.support.units import counted, format_bytes
 
@@ -130,12 +131,12 @@ class CompressJob:
         elif not source.is_dir():
             with source.open("rb"), replacing(path) as scratch:
                 shutil.copy2(source, scratch)
-        elif not (path.is_symlink() and path.readlink() == source.readlink()):
+        elif not (is_link(path) and path.readlink() == source.readlink()):
             try:  # A link to a folder is made again, since following it could loop.
                 path.parent.mkdir(parents=True, exist_ok=True)
-                if path.is_symlink():  # It has come to lead elsewhere, as `latest` does.
+                if is_link(path):  # It has come to lead elsewhere, as `latest` does.
                     path.unlink()
-                path.symlink_to(source.readlink(), target_is_directory=True)
+                copy_link(source, path)
             except OSError as error:
                 raise OutputError(f"cannot write {path}: {error.strerror}") from error
         return {"status": "copied", "output": str(path)}

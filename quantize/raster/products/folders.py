@@ -1,6 +1,5 @@
 """Tell the band files in a folder from the flags, previews and labels that come with them."""
 
-import os
 import re
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from quantize.raster.io.gdal import open_raster, reading
 from quantize.raster.products.finding import metadata_in
 from quantize.raster.products.packages import has_archive_name
 from quantize.support.files import real
+from quantize.support.folders import files_below, is_link
 
 SUFFIXES = {
     ".tif",
@@ -90,7 +90,7 @@ def companions(folder: Path, left_out: list[Path]) -> list[Path]:
 
 
 def _rasters(folder: Path) -> list[Path]:
-    paths = [Path(root, name) for root, _, names in os.walk(folder) for name in names]
+    paths = list(files_below(folder))
     headers = {path.with_suffix("") for path in paths if path.suffix.lower() == ".hdr"}
     known = SUFFIXES | PICTURE_SUFFIXES
     return [
@@ -125,7 +125,7 @@ def tile_paths(path: Path, output: Path) -> list[Path]:
         + [
             tile
             for entry in entries
-            if entry.is_dir() and not entry.is_symlink()
+            if entry.is_dir() and not is_link(entry)
             for tile in tile_paths(entry, output)
         ]
     )

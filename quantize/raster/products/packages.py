@@ -1,6 +1,5 @@
 """The files of a product, in a folder or an archive, which is never unpacked."""
 
-import os
 import tarfile
 import zipfile
 import zlib
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from quantize.errors import InputError
+from quantize.support.folders import files_below
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz")
 ZIP_SIGNATURE, TAR_SIGNATURE, TAR_SIGNATURE_AT = b"PK\3\4", b"ustar", 257
@@ -30,8 +30,7 @@ class Package:
 
     @classmethod
     def of_folder(cls, folder: Path, deep: bool = True) -> "Package":
-        walk = os.walk(folder) if deep else [(str(folder), [], os.listdir(folder))]  # noqa: PTH208
-        paths = (Path(root, name) for root, _, names in walk for name in names)
+        paths = files_below(folder) if deep else folder.iterdir()
         return cls(folder.absolute(), _visible(p.relative_to(folder).as_posix() for p in paths))
 
     @classmethod
