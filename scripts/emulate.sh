@@ -5,7 +5,7 @@
 #   scripts/emulate.sh arm FOLDER                        the tests, on emulated 64-bit Arm
 #   scripts/emulate.sh arm FOLDER -m quantize --help     any other arguments for Python
 #
-# FOLDER keeps the environments, which the first run makes. It needs micromamba, pip, and
+# FOLDER keeps the environments, which the first run makes. It needs micromamba and
 #   apt-get install --no-install-recommends wine wine64 qemu-user libc6-arm64-cross libstdc++6-arm64-cross
 set -euo pipefail
 
@@ -31,7 +31,9 @@ make_python() {
 }
 
 install_libraries() {
-    python3 -m pip install -q --no-warn-conflicts --no-compile --upgrade --target "$libraries" \
+    # An older pip would pass over releases that the Python that runs it is too old for.
+    python3 -m venv --upgrade-deps "$home/pip" >/dev/null
+    "$home/pip/bin/pip" install -q --no-compile --upgrade --target "$libraries" \
         --python-version "$PYTHON_VERSION" --only-binary :all: "${project}[test]" "$@"
     rm -r "$libraries/quantize" # The checkout is what runs.
 }
