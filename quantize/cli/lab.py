@@ -59,7 +59,7 @@ def _translating(ctx: click.Context) -> Iterator[None]:
     "--init",
     type=options.parse_start,
     metavar="START",
-    help="first, random, k-means++, or centres such as '154,62;167,68'.",
+    help='first, random, k-means++, or centres such as "154,62;167,68".',
 )
 @click.option("--init-rows", metavar="LIST", help="The rows that are the start: 1,4,7 or A1,B1,C1.")
 @click.option("--scale", type=click.Choice(SCALINGS), help="Scale the columns.  [default: none]")
@@ -94,8 +94,8 @@ def lab(console: Console, **given: Any) -> None:
     \b
     Examples:
       quantize lab image scene.bmp -k 6,7 --lang zh -o 实验报告.docx --parts
-      quantize lab students students.txt --init '154,62;167,68'
-      quantize lab table 'A(2,10) B(2,5) C(8,4) D(5,8)' --init-rows A,C --check mine.csv
+      quantize lab students students.txt --init "154,62;167,68"
+      quantize lab table "A(2,10) B(2,5) C(8,4) D(5,8)" --init-rows A,C --check mine.csv
     """
     from quantize.report.words import Words
     from quantize.verbs.lab import lab_files

@@ -94,7 +94,7 @@ def parse_start(text: str) -> str | list[list[float]]:
         ]
     except ValueError:
         raise ValueError(
-            f"{text!r} is not {', '.join(STARTS)}, or centres such as '1,2;3,4'"
+            f'{text!r} is not {", ".join(STARTS)}, or centres such as "1,2;3,4"'
         ) from None
 
 
@@ -195,7 +195,7 @@ init = click.option(
     "--init",
     type=parse_start,
     metavar="START",
-    help=f"{', '.join(STARTS)}, or centres such as '1,2;3,4'.",
+    help=f'{", ".join(STARTS)}, or centres such as "1,2;3,4".',
 )
 table_reading = together(
     click.option(

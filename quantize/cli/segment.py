@@ -81,7 +81,7 @@ def _examples(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, 
     default="auto",
     show_default=True,
     metavar="START",
-    help="auto, k-means++, random, first, or k colours such as '#102030,#f0e0d0'.",
+    help='auto, k-means++, random, first, or k colours such as "#102030,#f0e0d0".',
 )
 @click.option(
     "--position",

@@ -52,7 +52,7 @@ def _connect(address: str, stack: ExitStack) -> Any:
         import distributed
     except ImportError:
         raise OptionError(
-            "a scheduler needs the extra `dask`: pip install 'dask[distributed]'"
+            'a scheduler needs the extra `dask`: pip install "dask[distributed]"'
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     if address == "local":

@@ -19,8 +19,8 @@ for verb in {list(main.commands)}:
     main([verb, "--help"], standalone_mode=False)
 assert not {{"numpy", "numba", "PIL"}} & set(sys.modules)
 """
-    text = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert text.count("Example") == len(main.commands)
+    text = subprocess.check_output([sys.executable, "-X", "utf8", "-c", program])
+    assert text.count(b"Example") == len(main.commands)
 
 
 def test_shell_completion():
