@@ -14,6 +14,10 @@ from quantize.errors import require_choice, require_number, require_whole
 from quantize.support.choices import EMPTY_RULES
 from quantize.support.limits import DEFAULT_MAX_ITER
 
+# A hurried pass steps this many times as far as Lloyd's, and repeats this share of the step before.
+# It would oscillate from a stride of 2 * (1 + MOMENTUM).
+STRIDE, MOMENTUM = 2.8, 0.5
+
 Update = Callable[[PointSet, Assignment, Array], Array]
 
 
@@ -103,6 +107,19 @@ def lloyd(points: Any, centers: Array, rules: Rules) -> Run:
         overshoots = rules.overshoot != 1 and not empty.any()
         centers = centers + rules.overshoot * (updated - centers) if overshoots else updated
         previous = assignment
+
+
+def hurried(points: PointSet, centers: Array, passes: int) -> Array:
+    """Better centres from a few passes with momentum, which speeds up a slow, shared drift."""
+    step, least, best = np.zeros_like(centers), np.inf, centers
+    for _ in range(passes):
+        assignment = points.assign(centers)
+        means = assignment.means(centers)
+        if assignment.sse <= least:
+            least, best = assignment.sse, means
+        step = MOMENTUM * step + STRIDE * (means - centers)
+        centers = centers + step
+    return best
 
 
 def _stop_reason(

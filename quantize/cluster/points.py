@@ -2,7 +2,7 @@
 
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -50,6 +50,8 @@ class Assignment:
     def means(self, centers: Array) -> Array:
         """Each cluster's mean; an empty cluster keeps its row of `centers`."""
         masses = self.masses[:, None]
+        if masses.all():
+            return self.sums / masses
         return np.divide(self.sums, masses, out=centers.copy(), where=masses > 0)
 
 
@@ -105,7 +107,7 @@ class PointSet:
             add_up_clusters(blocks.values, self._weights[points], *found, totals)
             return totals
 
-        totals: Array = sum(ordered_map(assign_batch, self.batches))  # type: ignore[assignment]
+        totals = reduce(np.add, ordered_map(assign_batch, self.batches))
         count = len(self)
         return Assignment(
             labels[:count], distances[:count], totals[:, :-2], totals[:, -2], totals[:, -1]
@@ -166,6 +168,8 @@ class PointSet:
         return float((self.weights * values).sum())
 
     def _batch(self, at: slice) -> Blocks:
+        if len(self.batches) == 1:
+            return self.blocks
         return Blocks(self.blocks.values[at], self.blocks.boxes[at])
 
 
@@ -199,8 +203,10 @@ def member_means(rows: Array, weights: Array | None, labels: Array, k: int) -> A
 def padded(values: Array, fill: float) -> Array:
     """A copy whose last axis is filled up to whole lanes."""
     *leading, length = values.shape
-    result = np.full((*leading, _whole(length, LANES)), fill, values.dtype)
-    result[..., :length] = values
+    if length % LANES == 0:
+        return values.copy()
+    result = np.empty((*leading, _whole(length, LANES)), values.dtype)
+    result[..., :length], result[..., length:] = values, fill
     return result
 
 

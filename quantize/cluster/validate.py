@@ -103,7 +103,7 @@ def checked_start(
 def distinct_points(rows: Array, weights: Array | None, limit: int) -> Array | None:
     """The distinct points that carry weight, or None as soon as there are more than `limit`."""
     seen: dict[bytes, None] = {}
-    start, size = 0, 2 * limit + 16
+    start, size = 0, limit + limit // 4 + 16
     while start < len(rows):
         part = rows[start : start + size] + 0.0  # Makes -0.0 and 0.0 the same bytes.
         if weights is not None:

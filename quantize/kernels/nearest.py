@@ -11,10 +11,14 @@ import numpy as np
 from quantize._typing import Array
 from quantize.kernels import simd
 from quantize.kernels.jit.arguments import Fixed
-from quantize.kernels.jit.loader import float64, helper, kernel, uint32
+from quantize.kernels.jit.loader import helper, kernel, uint32
 from quantize.kernels.simd import LANES, Lanes
 
 BLOCK = 4 * LANES
+# From so many points of a block in one cluster, adding them in lanes is quicker than one by one.
+MANY_MEMBERS = 6
+# After so many clusters with fewer, the rest of a block is taken to be scattered too.
+MOST_SCATTERED = 3
 
 
 class Blocks(NamedTuple):
@@ -101,6 +105,12 @@ def _term(step: Lanes, distance: Distance, axis: int) -> Lanes:
 
 
 @helper
+def _without_lowest(bits: int) -> int:
+    """Subtracting 1 would overflow where only the sign bit is left."""
+    return bits ^ 1 << simd.lowest_bit(bits)
+
+
+@helper
 def _list_candidates(box: Array, search: Search) -> int:
     """List, in order, the centres that could be nearest to some point in the box."""
     distance, _, columns, gaps, candidates = search
@@ -119,13 +129,16 @@ def _list_candidates(box: Array, search: Search) -> int:
     # One centre is within this reach of the whole box, so none beyond it can win.
     limit = simd.smallest(reach)
     count = 0
-    for first in range(0, width, LANES):
-        found = simd.bits(simd.load(gaps, first) <= limit)
-        found &= (1 << min(LANES, len(search.centers) - first)) - 1
+    # Sixty-four at a time, since each loop over bits ends at a place that cannot be predicted.
+    for first in range(0, len(search.centers), 64):
+        found, rest = 0, min(64, len(search.centers) - first)
+        for at in range(0, rest, LANES):
+            found |= simd.bits(simd.load(gaps, first + at) <= limit) << at
+        found &= ~(-2 << rest - 1)
         while found:
-            candidates[count] = first + simd.lowest_bit(found)
+            candidates[uint32(count)] = first + simd.lowest_bit(found)
             count += 1
-            found &= found - 1
+            found = _without_lowest(found)
     return count
 
 
@@ -202,12 +215,37 @@ def add_up_clusters(
     """Add each point to its cluster's row of `totals`: weighted sums, then weight, then error."""
     dimensions = values.shape[1]
     for block in range(len(values)):
-        columns = values[block]
-        for row in range(BLOCK):
-            point = block * BLOCK + row
-            weight = float64(weights[point])
-            cluster = totals[uint32(labels[point])]
+        columns, first = values[block], block * BLOCK
+        own, masses, errors = labels[first:], weights[first:], distances[first:]
+        unseen, single, scattered = ~(-2 << BLOCK - 1), 0, 0  # Two have a bit for each point.
+        while unseen and scattered < MOST_SCATTERED:
+            label, members = own[simd.lowest_bit(unseen)], 0
+            for at in range(0, BLOCK, LANES):
+                members |= simd.bits(simd.load(own, at) == label) << at
+            unseen &= ~members
+            if simd.count_bits(members) < MANY_MEMBERS:
+                single, scattered = single | members, scattered + 1
+                continue
+            cluster, zero = totals[uint32(label)], simd.splat(0, totals)
+            a = simd.where(simd.load(own, 0) == label, simd.load(masses, 0), zero)
+            b = simd.where(simd.load(own, LANES) == label, simd.load(masses, LANES), zero)
+            c = simd.where(simd.load(own, 2 * LANES) == label, simd.load(masses, 2 * LANES), zero)
+            d = simd.where(simd.load(own, 3 * LANES) == label, simd.load(masses, 3 * LANES), zero)
+            for axis in range(dimensions):
+                cluster[axis] += _weighted_total(columns[axis], a, b, c, d)
+            cluster[dimensions] += simd.total(a + b + (c + d))
+            cluster[dimensions + 1] += _weighted_total(errors, a, b, c, d)
+        single |= unseen
+        while single:
+            row, single = uint32(simd.lowest_bit(single)), _without_lowest(single)
+            weight, cluster = masses[row], totals[uint32(own[row])]
             for axis in range(dimensions):
                 cluster[axis] += weight * columns[axis, row]
             cluster[dimensions] += weight
-            cluster[dimensions + 1] += weight * distances[point]
+            cluster[dimensions + 1] += weight * errors[row]
+
+
+@helper
+def _weighted_total(column: Array, a: Lanes, b: Lanes, c: Lanes, d: Lanes) -> float:
+    low = a * simd.load(column, 0) + b * simd.load(column, LANES)
+    return simd.total(low + (c * simd.load(column, 2 * LANES) + d * simd.load(column, 3 * LANES)))

@@ -1,8 +1,8 @@
 """Sixteen numbers at a time.
 
 These numpy bodies define what each operation means and let a kernel run as plain Python.
-`lowering` compiles them, and the operators + - * / < <= == != & |, to vector instructions.
-A scalar operand takes the type of the lanes beside it.
+`lowering` compiles them, and the operators + - * / < <= == != & | << >>, to vector instructions.
+A scalar operand takes the type of the lanes beside it. Only unsigned lanes are shifted.
 """
 
 from typing import Any
@@ -19,6 +19,11 @@ Lanes = Any
 def load(array: Array, offset: int) -> Lanes:
     """The numbers from `offset` on, counted through the flattened array."""
     return array.reshape(-1)[offset : offset + LANES].copy()
+
+
+def load_colors(pixels: Array, first: int) -> Lanes:
+    """Rows of three bytes from the row `first` on, each as a uint32 with its first byte lowest."""
+    return pixels[first : first + LANES] @ np.array([1, 1 << 8, 1 << 16], np.uint32)
 
 
 def store(array: Array, offset: int, lanes: Lanes) -> None:
@@ -111,3 +116,13 @@ def bits(mask: Lanes) -> int:
 def lowest_bit(number: int) -> int:
     """The position of the lowest set bit of a number that is not zero."""
     return (int(number) & -int(number)).bit_length() - 1
+
+
+def count_bits(number: int) -> int:
+    """How many of a number's 64 bits are set."""
+    return (int(number) % 2**64).bit_count()
+
+
+def bit_length(number: int) -> int:
+    """The position of the highest set bit, from 1, of a number that is not negative."""
+    return int(number).bit_length()

@@ -93,6 +93,12 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
+def even_spans(length: int, most: int) -> list[slice]:
+    """Cut `range(length)` into the fewest slices of at most `most`, all about as long."""
+    parts = -(-length // most)
+    return [slice(length * part // parts, length * (part + 1) // parts) for part in range(parts)]
+
+
 def with_halo(span: slice, halo: int, length: int) -> tuple[slice, slice]:
     """A span widened at both ends within `range(length)`, and its own place in that."""
     start = max(0, span.start - halo)

@@ -137,6 +137,9 @@ def try_pictures():
                 require_finite(quantize.compress(picture, **options).mse)
     # More colours than the first histogram has room for.
     require_finite(quantize.segment(rng.integers(256, size=(600, 600, 3), dtype=np.uint8), 2).mse)
+    # Only so many pixels have their distinct colours listed.
+    noise = rng.integers(256, size=(181, 185, 3), dtype=np.uint8)
+    require_finite(quantize.segment(noise, 65).mse, quantize.segment(noise // 64, 65).mse)
 
 
 def try_stacks():

@@ -8,12 +8,21 @@ from quantize._typing import Array
 from quantize.cluster.points import nearest_centers
 from quantize.image.color.depth import Depth
 from quantize.image.color.spaces import ColorSpace
+from quantize.image.palettes.distinct import DistinctColors, are_worth_listing
 from quantize.image.palettes.histogram import Histogram, deep_keys, exact_histogram, table_of
-from quantize.kernels.color import tally_indices
+from quantize.kernels.color import (
+    SCORED_COLORS,
+    TALLIES,
+    index_nearest,
+    tally_opaque,
+    tally_translucent,
+)
 from quantize.kernels.histogram import OPAQUE, look_up_colors, sort_by_cell
-from quantize.running.parallel import for_each, ordered_map, spans
+from quantize.running.parallel import even_spans, for_each, ordered_map, spans
 
 BATCH_PIXELS = 1 << 16  # A batch and its points stay in the processor's cache.
+QUICK_BATCH_PIXELS = 1 << 20  # For work so quick that a smaller batch would not repay a thread.
+TALLIED_AT_ONCE = 1024  # Their squared errors add up to less than 2**32.
 # Up to this many colours, trying all of them is quicker than sorting the pixels to skip some.
 FEW_COLORS = 40
 CELL_BITS = 5  # Pixels are sorted by this many leading bits of each channel. Only speed changes.
@@ -26,6 +35,16 @@ def nearest_indices(
 ) -> Array:
     """Indices for rows of pixels. Opaque and fully transparent pixels stay so, if they can."""
     indices = _new_indices(pixels, palette)
+    if are_worth_listing(pixels):
+
+        def repaint_opaque(at: slice) -> None:
+            if len(palette) <= SCORED_COLORS and space.curve is None:
+                index_nearest(pixels[at], _scores(palette), np.empty(0, np.int32), indices[at])
+            else:
+                indices[at] = listed_indices(DistinctColors.of(pixels[at]), palette, space)
+
+        for_each(repaint_opaque, even_spans(len(pixels), QUICK_BATCH_PIXELS))
+        return indices
     centers = space.points(palette).astype(np.float32)
     alphas = palette[:, 3] if palette.shape[1] == 4 else np.full(len(palette), OPAQUE)
     visible, opaque, clear = (
@@ -52,6 +71,25 @@ def nearest_indices(
 
     for_each(repaint, spans(len(pixels), BATCH_PIXELS))
     return indices
+
+
+def listed_indices(distinct: DistinctColors, palette: Array, space: ColorSpace) -> Array:
+    """Indices for pixels whose distinct colours are known."""
+    centers = space.points(palette).astype(np.float32)
+    labels = _new_indices(distinct.colors, palette)
+
+    def label(at: slice) -> None:
+        labels[at] = nearest_centers(space.points(distinct.colors[at]), centers)
+
+    for_each(label, spans(len(labels), 2 * BATCH_PIXELS))
+    return distinct.for_pixels(labels)
+
+
+def _scores(palette: Array) -> Array:
+    colors, scores = palette.astype(np.float32), np.empty((len(palette), 4), np.float32)
+    scores[:, :3] = -2 * SCORED_COLORS * colors
+    scores[:, 3] = SCORED_COLORS * np.square(colors).sum(axis=1) + np.arange(len(colors))
+    return scores
 
 
 def exact_indices(pixels: Array, palette: Array) -> Array:
@@ -95,14 +133,21 @@ def tally(
     """
 
     def tally_batch(at: slice) -> tuple[Array, float]:
-        counts = np.zeros(len(palette), np.int64)
-        error = tally_indices(pixels[at], palette, indices[at], counts)
+        tallies = np.zeros((TALLIES, len(palette)), np.int64)
+        if pixels.shape[1] == 3:
+            packed = (palette[:, :3] << np.array([0, 8, 16], np.uint32)).sum(1, np.uint32)
+            shown = np.empty(TALLIED_AT_ONCE, np.uint32)
+            error = tally_opaque(pixels[at], packed, indices[at], shown, tallies)
+        else:
+            error = tally_translucent(pixels[at], palette, indices[at], tallies)
+        counts = tallies.sum(axis=0)
         if not depth:
             return counts, error
         remainders = depth.remainders(depth.samples.reshape(len(pixels), -1)[at])
         return counts, max(0, error + _added_error(pixels[at], palette[indices[at]], remainders))
 
-    counts, errors = zip(*ordered_map(tally_batch, spans(len(pixels), 1 << 20)), strict=True)
+    batches = spans(len(pixels), QUICK_BATCH_PIXELS)
+    counts, errors = zip(*ordered_map(tally_batch, batches), strict=True)
     return np.sum(counts, axis=0), sum(errors) / (3 * len(pixels))
 
 

@@ -12,19 +12,40 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.result import Clustering
 from quantize.image.color.names import parse_colors
-from quantize.image.color.spaces import ColorSpace
+from quantize.image.color.spaces import SPACES, ColorSpace
+from quantize.image.palettes.distinct import DistinctColors, are_worth_listing
 from quantize.image.palettes.fit import (
     dark_to_light_order,
     fit_palette,
     label_colors,
+    polished_palette,
     with_channels,
 )
 from quantize.image.palettes.histogram import exact_histogram, histogram_for
-from quantize.image.palettes.repaint import exact_indices, model_indices, nearest_indices
+from quantize.image.palettes.repaint import (
+    exact_indices,
+    listed_indices,
+    model_indices,
+    nearest_indices,
+)
 from quantize.image.picture import Picture
 from quantize.image.segmenting.options import is_automatic
 from quantize.image.segmenting.regions import mean_colors, measured
 from quantize.kernels.regions import PIXELS
+from quantize.support.limits import DEFAULT_MAX_ITER
+
+# Up to this many, a sample of the pixels gives as good a palette as all of them, and sooner.
+FEW_CLUSTERS = 64
+# The bins that k-means is given, and the gain at which it stops. More bins or passes would gain
+# less than the passes over the colours themselves do in the same time.
+BINS_PER_CLUSTER, BINNED_MIN_GAIN = 16, 0.01
+MOST_POLISHED = 1 << 21  # This bounds the memory of those last passes.
+DEFAULTS = {
+    "algorithm": "fast",
+    "metric": "euclidean",
+    "max_iter": DEFAULT_MAX_ITER,
+    **dict.fromkeys(["tol", "min_gain", "min_moved"]),
+}
 
 
 def cluster_colors(
@@ -32,6 +53,8 @@ def cluster_colors(
 ) -> tuple[Array, Array, Clustering | None]:
     """Fit k centres to the picture's histogram. With at most k colours, there is no fit."""
     pixels, start = picture.sample_rows, options["init"]
+    if k > FEW_CLUSTERS and are_worth_listing(pixels) and _are_left_to_us(options):
+        return _cluster_distinct(DistinctColors.of(pixels), k, space, options)
     histogram = histogram_for(pixels, k) if is_automatic(start) else exact_histogram(pixels)
     colors = with_channels(histogram.colors, pixels.shape[1])
     if histogram.exact and len(colors) <= k:
@@ -45,6 +68,29 @@ def cluster_colors(
         return centers, nearest_indices(pixels, centers, space), run
     known = histogram if histogram.exact else None
     return centers, model_indices(pixels, centers, known, partial(label_colors, run, space)), run
+
+
+def _cluster_distinct(
+    distinct: DistinctColors, k: int, space: ColorSpace, options: dict[str, Any]
+) -> tuple[Array, Array, Clustering | None]:
+    """Many clusters are so small that a sample, or bins alone, would miss their shapes."""
+    colors = distinct.colors
+    if len(colors) <= k:
+        centers = colors[dark_to_light_order(colors)]
+        return centers, listed_indices(distinct, centers, SPACES["rgb"]), None
+    if len(colors) <= BINS_PER_CLUSTER * k:
+        centers, run = fit_palette(colors, distinct.counts, k, space, **options)
+    else:
+        bins, rough = distinct.binned(BINS_PER_CLUSTER * k), options | {"min_gain": BINNED_MIN_GAIN}
+        _, run = fit_palette(*bins, k, space, **rough)
+        centers = polished_palette(run, *distinct.binned(MOST_POLISHED), space)
+    return centers, listed_indices(distinct, centers, space), run
+
+
+def _are_left_to_us(options: dict[str, Any]) -> bool:
+    """Whether the caller chose no start, method, distance or rule for stopping."""
+    is_unchanged = (options.get(name, default) == default for name, default in DEFAULTS.items())
+    return is_automatic(options["init"]) and all(is_unchanged)
 
 
 def cluster_means(picture: Picture, labels: Array, sort: bool) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ from numba.extending import lower_builtin, models, register_model
 from quantize.kernels import simd
 from quantize.kernels.simd import LANES
 
-INDEX = ir.IntType(32)
+INDEX, WORD = ir.IntType(32), ir.IntType(64)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -75,6 +75,17 @@ class _Emitter:
 
     def load(self, array: Any, offset: Any) -> Any:
         return self.builder.load(self._checked_address(array, offset), align=1)
+
+    def load_colors(self, pixels: Any, first: Any) -> Any:
+        start = self.builder.mul(self.context.cast(self.builder, *first, types.intp), WORD(3))
+        address = self._checked_address(pixels, (start, types.intp), 3 * LANES)
+        row = ir.VectorType(ir.IntType(8), 3 * LANES)
+        data = self.builder.load(self.builder.bitcast(address, row.as_pointer()), align=1)
+        order = [3 * LANES if at % 4 == 3 else at - at // 4 for at in range(4 * LANES)]
+        spaced = self.builder.shuffle_vector(
+            data, row(None), ir.VectorType(INDEX, 4 * LANES)(order)
+        )
+        return self.builder.bitcast(spaced, ir.VectorType(INDEX, LANES))
 
     def store(self, array: Any, offset: Any, lanes: Any) -> Any:
         address = self._checked_address(array, offset)
@@ -139,15 +150,22 @@ class _Emitter:
             self.context.cast(self.builder, *number, types.int64), cgutils.true_bit
         )
 
+    def count_bits(self, number: Any) -> Any:
+        return self.builder.ctpop(self.context.cast(self.builder, *number, types.int64))
+
+    def bit_length(self, number: Any) -> Any:
+        word = self.context.cast(self.builder, *number, types.int64)
+        return self.builder.sub(WORD(64), self.builder.ctlz(word, cgutils.false_bit))
+
     def _pick(self, value: Any, lanes: list[int]) -> Any:
         return self.builder.shuffle_vector(value, value, ir.VectorType(INDEX, len(lanes))(lanes))
 
-    def _checked_address(self, array: Any, offset: Any) -> Any:
+    def _checked_address(self, array: Any, offset: Any, count: int = LANES) -> Any:
         """Under NUMBA_BOUNDSCHECK, the first and last lanes must lie within the array."""
         if self.context.enable_boundscheck:
             size = self.context.make_array(array[1])(self.context, self.builder, array[0]).nitems
             first = self.context.cast(self.builder, *offset, types.intp)
-            for place in (first, self.builder.add(first, first.type(LANES - 1))):
+            for place in (first, self.builder.add(first, first.type(count - 1))):
                 cgutils.do_boundscheck(self.context, self.builder, place, size)
         return self._address(array, offset)
 
@@ -193,6 +211,8 @@ def _define_all() -> None:
         "div": (operator.truediv,),
         "and_": (operator.and_,),
         "or_": (operator.or_,),
+        "shl": (operator.lshift,),
+        "lshr": (operator.rshift,),
         "min": (simd.minimum,),
         "max": (simd.maximum,),
     }
@@ -219,6 +239,10 @@ def _define_all() -> None:
     _define(simd.prefetch, lambda *_: types.void, _Emitter.prefetch, array, integer)
     _define(simd.bits, lambda _: types.int64, _Emitter.bits, LanesType)
     _define(simd.lowest_bit, lambda _: types.int64, _Emitter.lowest_bit, integer)
+    _define(simd.count_bits, lambda _: types.int64, _Emitter.count_bits, integer)
+    _define(simd.bit_length, lambda _: types.int64, _Emitter.bit_length, integer)
+    colors = LanesType(types.uint32)
+    _define(simd.load_colors, lambda *_: colors, _Emitter.load_colors, array, integer)
     for caster, source in ((simd.splat, types.Number), (simd.convert, LanesType)):
         _define(
             caster,
