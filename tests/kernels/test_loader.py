@@ -87,20 +87,19 @@ def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "name",
     [
+        # An override of a method that has gone would be ignored without a word.
         "numba.core.base:BaseContext.enable_boundscheck",
-        "numba.core.base:BaseContext.make_array",
-        "numba.core.base:BaseContext.populate_array",
-        "numba.core.cgutils:do_boundscheck",
-        "numba.core.cgutils:get_or_insert_function",
-        "numba.core.cgutils:pack_array",
-        "numba.core.config:reload_config",
-        "numba.core.cpu:CPUTargetOptions._nrt",
-        "numba.core.cpu:CPUTargetOptions.forceinline",
-        "numba.core.cpu:CPUTargetOptions.no_cfunc_wrapper",
-        "numba.core.cpu:CPUTargetOptions.no_cpython_wrapper",
-        "numba.core.funcdesc:FunctionDescriptor.llvm_func_name",
-        "numba.core.typing.templates:AbstractTemplate",
-        "numba.core.typing.templates:infer_global",
+        "numba.core.base:BaseContext.get_arg_packer",
+        "numba.core.codegen:CPUCodegen.create_library",
+        "numba.core.cpu:CPUContext.get_executable",
+        "numba.core.cpu:CPUContext.load_additional_registries",
+        "numba.core.cpu:CPUContext.post_lowering",
+        "numba.core.dispatcher:Dispatcher.add_overload",
+        "numba.core.lowering:Lower._find_singly_assigned_variable",
+        "numba.core.lowering:Lower.lower_binop",
+        "numba.core.lowering:Lower.lower_getitem",
+        "numba.core.lowering:Lower.lower_setitem",
+        "numba.core.typing.context:Context.resolve_function_type",
         "llvmlite.binding:ExecutionEngine.add_object_file",
         "llvmlite.binding:create_mcjit_compiler",
     ],
@@ -109,13 +108,7 @@ def test_the_internals_that_kernels_rely_on_exist(name):
     assert pkgutil.resolve_name(name)
 
 
-def test_numba_still_calls_as_the_loader_does_and_keeps_its_version_where_the_cache_reads_it():
-    from numba import types
-    from numba.core.registry import cpu_target
-
-    entry = cpu_target.target_context.call_conv.get_function_type(types.int64, [types.voidptr])
-    # status = entry(&result, &exception, words)
-    assert (str(entry.return_type), [part.is_pointer for part in entry.args]) == ("i32", [True] * 3)
+def test_numba_keeps_its_version_where_the_cache_reads_it():
     assert version("numba") in cache.numba_version_file().read_text()
 
 

@@ -1,7 +1,6 @@
 """Turn a kernel into a self-contained LLVM module. Imported only when there is no cached code."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from typing import Any
@@ -10,71 +9,66 @@ import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 import quantize.kernels.jit.lowering  # noqa: F401 (teaches numba the functions of `simd`)
-from quantize.kernels.jit.arguments import COLOR_CHANNELS, DATA_FIELD, SHAPE_FIELD, Fixed
+from quantize.kernels.jit import arrays
+from quantize.kernels.jit.arguments import COLOR_CHANNELS, DATA_FIELD, SHAPE_FIELD, Fixed, Layout
+from quantize.kernels.jit.arrays import WORD
+from quantize.kernels.jit.target import translate
 
-# Reference counts and wrappers for Python would call into numba's runtime.
-OPTIONS = {
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-    "error_model": "numpy",
-    "boundscheck": False,
-}
 RUNTIME_PREFIXES = ("numba_", "NRT_", "Py", "__svml")
-WORD = ir.IntType(64)
+_register = cache(register_jitable)
 
 
-@contextmanager
-def _jit_enabled() -> Iterator[None]:
-    """NUMBA_DISABLE_JIT is for debugging one's own code. As Python, kernels would take hours."""
-    numba.config.reload_config()  # Or numba would do so later, and undo this.
-    before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
-    try:
-        yield
-    finally:
-        numba.config.DISABLE_JIT = before
-
-
-@_jit_enabled()
-def compile_kernel(
-    function: Callable[..., Any], layout: Any, helpers: list[Callable[..., Any]], entry_point: str
+def kernel_module(
+    function: Callable[..., Any], layout: Layout, helpers: list[Callable[..., Any]], name: str
 ) -> Any:
-    """A module whose `entry_point` calls `function` with arguments unpacked from words.
-
-    It follows numba's calling convention: `status = entry(&result, &exception, words)`.
-    """
-    for callee in (*helpers, function):
+    """A module with `failed = name(words)`, which calls `function` and has its result in word 0."""
+    for callee in helpers:
         _register(callee)
-    argument_types = _numba_type(layout)
-
-    def typed_unpack(_typing: Any, words: Any) -> Any:
-        def build(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-            stream = (builder.load(builder.gep(values[0], [WORD(i)])) for i in count())
-            return _unpack(context, builder, layout, stream)
-
-        return argument_types(words), build
-
-    unpack = intrinsic(typed_unpack)
-    signature = (types.CPointer(types.int64),)
-    compiled = numba.njit(signature, **OPTIONS)(lambda words: function(*unpack(words)))
-    module = llvm.parse_assembly(compiled.inspect_llvm(signature))
-    module.get_function(compiled.overloads[signature].fndesc.llvm_func_name).name = entry_point
-    for needed in module.functions:
-        if needed.is_declaration and needed.name.startswith(RUNTIME_PREFIXES):
-            raise TypeError(f"kernel {function.__name__} needs numba's runtime: {needed.name}")
+    translated = translate(function, tuple(_numba_type(layout)))
+    module = llvm.parse_assembly(str(_entry_module(translated, layout, name)))
+    for library in translated.library.with_callees():
+        for text in library.texts:
+            module.link_in(llvm.parse_assembly(text))
+    for each in module.functions:
+        if not each.is_declaration and each.name != name:
+            each.linkage = "internal"
     return module
 
 
-@cache
-def _register(function: Callable[..., Any]) -> None:
-    register_jitable(forceinline=True, **OPTIONS)(function)
+def machine_code(module: Any, machine: Any) -> bytes:
+    """Optimise the module in place, and make an object file of it."""
+    tuning = llvm.create_pipeline_tuning_options(speed_level=int(numba.config.OPT))
+    tuning.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)
+    tuning.slp_vectorization = bool(numba.config.SLP_VECTORIZE)
+    builder = llvm.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(module, builder)
+    for needed in module.functions:
+        if needed.is_declaration and needed.name.startswith(RUNTIME_PREFIXES):
+            raise TypeError(f"a kernel may not use numba's runtime, as in {needed.name}")
+    return machine.emit_object(module)
 
 
-def _numba_type(layout: Any) -> Any:
+def _entry_module(translated: Any, layout: Layout, name: str) -> Any:
+    context, signature = translated.target_context, translated.signature
+    module = context.create_module(name)
+    entry = ir.Function(module, ir.FunctionType(WORD, [WORD]), name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    words = (_word_at(builder, entry.args[0], index) for index in count(1))
+    arguments = [_unpack(context, builder, part, words) for part in layout[1]]
+    status, result = context.call_internal_no_propagate(
+        builder, translated.fndesc, signature, arguments
+    )
+    if isinstance(signature.return_type, types.Integer | types.Boolean):
+        result = context.cast(builder, result, signature.return_type, types.int64)
+        builder.store(result, builder.inttoptr(entry.args[0], WORD.as_pointer()))
+    builder.ret(builder.zext(status.is_error, WORD))
+    return module
+
+
+def _numba_type(layout: Layout) -> Any:
     if layout in (int, float):
         return types.int64 if layout is int else types.float64
     kind, detail = layout[:2]
@@ -87,7 +81,7 @@ def _numba_type(layout: Any) -> Any:
     return types.BaseTuple.from_types([_numba_type(part) for part in detail], kind)
 
 
-def _unpack(context: Any, builder: Any, layout: Any, words: Iterator[Any]) -> Any:
+def _unpack(context: Any, builder: Any, layout: Layout, words: Iterator[Any]) -> Any:
     kind = _numba_type(layout)
     if isinstance(kind, types.BaseTuple):
         parts = [_unpack(context, builder, part, words) for part in layout[1]]
@@ -96,21 +90,15 @@ def _unpack(context: Any, builder: Any, layout: Any, words: Iterator[Any]) -> An
         return WORD(layout[1])
     if not isinstance(kind, types.Array):
         return builder.bitcast(next(words), context.get_value_type(kind))
-    array = context.make_array(kind)(context, builder)
-    address = next(words)
-    data = builder.inttoptr(_word_at(builder, address, DATA_FIELD), array.data.type)
+    address, pointer = next(words), context.get_data_type(kind.dtype).as_pointer()
+    data = builder.inttoptr(_word_at(builder, address, DATA_FIELD), pointer)
     lengths = _word_at(builder, address, SHAPE_FIELD)
     shape = [_word_at(builder, lengths, axis) for axis in range(kind.ndim)]
+    for length in shape:  # Known not to be negative, it spares tests for indices from the end.
+        length.set_metadata("range", builder.module.add_metadata([WORD(0), WORD(2**63 - 1)]))
     if layout[2]:
         shape[1] = WORD(COLOR_CHANNELS)
-    strides = [WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    shape, steps = cgutils.pack_array(builder, shape), cgutils.pack_array(builder, strides)
-    context.populate_array(
-        array, data=data, shape=shape, strides=steps, itemsize=strides[-1], meminfo=None
-    )
-    return array._getvalue()
+    return arrays.build(context, builder, kind, data, shape)
 
 
 def _word_at(builder: Any, address: Any, index: int) -> Any:

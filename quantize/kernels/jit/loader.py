@@ -7,16 +7,19 @@ starting numba takes longer than most jobs do.
 So that its code can stand alone, a kernel neither allocates nor raises. It takes C-contiguous
 arrays, ints, floats and named tuples of those, returns an int or None, and runs without the GIL.
 It checks no bounds unless NUMBA_BOUNDSCHECK=1, and signed overflow is undefined: hashes must use
-unsigned numbers.
+unsigned numbers. It may use loops, indexing, builtins, `math`, `simd` and numpy's scalar types,
+but no other function of numpy's, and no closures or comprehensions.
 """
 
 import ctypes
+import gc
 import logging
 import math
 import os
 import threading
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -35,7 +38,7 @@ Returned = TypeVar("Returned", int, None)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENTRY_POINT = "quantize_entry"
-PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 CACHE_LINE = 64
 
 # Casts for kernels. To the type checker their results are plain numbers, as they are to numba.
@@ -74,7 +77,7 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
 
     @wraps(function)
     def call(*arguments: Arguments.args, **_: Arguments.kwargs) -> Returned:
-        words = [0, 0]  # for the result, and for an exception
+        words = [0]  # for the result
         layout = flatten(arguments, words)
         if (entry := loaded.get(layout)) is None:
             with _loading:
@@ -82,8 +85,7 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
                     loaded[layout] = _load(function, layout)
             entry = loaded[layout]
         memory = array("q", words)
-        address = memory.buffer_info()[0]
-        if entry(address, address + 8, address + 16) > 0:
+        if entry(memory.buffer_info()[0]):
             raise RuntimeError(f"kernel {function.__name__} went out of bounds, or raised")
         return cast(Returned, memory[0] if returns_int else None)
 
@@ -95,16 +97,29 @@ def _load(function: Callable[..., Any], layout: Layout) -> Any:
     code = read_code(path)
     if code is None:
         _announce_compiling()
-        from quantize.kernels.jit.codegen import compile_kernel
+        with _without_collecting():
+            from quantize.kernels.jit.codegen import kernel_module, machine_code
 
-        module = compile_kernel(function, layout, helpers, ENTRY_POINT)
-        code = target_machine().emit_object(module)
+            module = kernel_module(function, layout, helpers, ENTRY_POINT)
+            code = machine_code(module, target_machine())
         write_code(path, code)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     _engines.append(engine)
     return PROTOTYPE(engine.get_function_address(ENTRY_POINT))
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """numba makes millions of objects and keeps most, so looking for garbage only slows it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache

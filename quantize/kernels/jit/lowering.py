@@ -15,6 +15,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
 from quantize.kernels import simd
+from quantize.kernels.jit import arrays
 from quantize.kernels.simd import LANES
 
 INDEX, WORD = ir.IntType(32), ir.IntType(64)
@@ -163,14 +164,14 @@ class _Emitter:
     def _checked_address(self, array: Any, offset: Any, count: int = LANES) -> Any:
         """Under NUMBA_BOUNDSCHECK, the first and last lanes must lie within the array."""
         if self.context.enable_boundscheck:
-            size = self.context.make_array(array[1])(self.context, self.builder, array[0]).nitems
+            size = arrays.field(self.context, self.builder, array[1], array[0], "nitems")
             first = self.context.cast(self.builder, *offset, types.intp)
             for place in (first, self.builder.add(first, first.type(count - 1))):
                 cgutils.do_boundscheck(self.context, self.builder, place, size)
         return self._address(array, offset)
 
     def _address(self, array: Any, offset: Any) -> Any:
-        data = self.context.make_array(array[1])(self.context, self.builder, array[0]).data
+        data = arrays.field(self.context, self.builder, array[1], array[0], "data")
         first = self.builder.gep(data, [self.context.cast(self.builder, *offset, types.intp)])
         lanes = self.context.get_value_type(LanesType(array[1].dtype))
         return self.builder.bitcast(first, lanes.as_pointer())
