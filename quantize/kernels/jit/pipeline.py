@@ -45,7 +45,7 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         exponent, call = expression.static_rhs, self.fndesc.calltypes[expression]
         if not (operation is operator.pow and isinstance(exponent, int) and exponent > 0):
             return super().lower_binop(result, expression, operation)
-        constant = call.return_type(call.args[0], types.literal(exponent))
+        constant = call.return_type(call.args[0], types.IntegerLiteral(exponent))
         base = self._cast_var(expression.lhs, call.args[0])
         power = static_power_impl(self.context, self.builder, constant, [base])
         return self.context.cast(self.builder, power, call.return_type, result)

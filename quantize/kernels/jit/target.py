@@ -81,7 +81,7 @@ class _WholeArguments:
     @staticmethod
     def lookup(kind: Any) -> Any:
         model = datamodel.default_manager.lookup(kind)
-        parts = kind if isinstance(kind, types.BaseNamedTuple) else [kind]
+        parts = kind if isinstance(kind, types.containers.BaseNamedTuple) else [kind]
         if any(isinstance(part, types.Array) for part in parts):
             return datamodel.PrimitiveModel(None, kind, model.get_value_type())
         return model
@@ -153,7 +153,7 @@ def translate(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     return translator.overloads[kinds]
 
 
-class _Target(target_extension.CPU):  # type: ignore[misc]
+class _Target(target_extension.CPU):
     pass
 
 
