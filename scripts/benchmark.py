@@ -1,8 +1,9 @@
 """Time every verb through the command and the library, beside a peer, at two sizes.
 
-Usage: benchmark.py [--first-run] [WORD...]
+Usage: benchmark.py [--first-run | --growth] [WORD...]
 
 Words choose the cases whose command holds one. --first-run times each verb with an empty cache.
+--growth gives only each command's processor time and peak memory, which need no quiet machine.
 It prints a Markdown table, with the cases where a peer does best on top. It needs a POSIX system.
 """
 
@@ -21,14 +22,34 @@ SCALES = 1, 10
 
 
 def run_command(command, **environment):
-    """Seconds and peak megabytes."""
+    """Seconds, peak megabytes and seconds of processor time."""
     words = [sys.executable, "-m", "quantize", *command.split(), "--overwrite", "--quiet"]
     start = time.perf_counter()
     child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=os.environ | environment)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return time.perf_counter() - start, peak, usage.ru_utime + usage.ru_stime
+
+
+def name_of(case):
+    words = case.command.split()
+    return " ".join(word for word in words if word != "-o" and not word.startswith("out/"))
+
+
+def growth(folders, chosen):
+    print("| Case | Processor, s | Peak MB |\n|---|---|---|")
+    for cases_by_scale in zip(*chosen.values(), strict=True):
+        runs = []
+        for folder, case in zip(folders.values(), cases_by_scale, strict=True):
+            with chdir(folder):
+                if not runs:
+                    run_command(case.command)  # It may compile.
+                runs.append(run_command(case.command))
+        times = " / ".join(f"{run[2]:.1f}" for run in runs)
+        peaks = " / ".join(f"{run[1]:.0f}" for run in runs)
+        print(f"| `{name_of(cases_by_scale[0])}` | {times} | {peaks} |", flush=True)
 
 
 def first_runs(chosen):
@@ -80,13 +101,11 @@ def print_table(chosen, commands, calls):
         pairs = [calls[number, scale] for scale in SCALES if calls[number, scale]]
         cells += [[f"{pair[side]:.2f}" for pair in pairs] for side in (0, 1)]
         cells.append([f"{theirs / ours:.1f}" for ours, theirs in pairs])
-        words = chosen[number].command.split()
-        name = " ".join(word for word in words if word != "-o" and not word.startswith("out/"))
-        print(f"| `{name}` | {' | '.join(' / '.join(cell) for cell in cells)} |")
+        print(f"| `{name_of(chosen[number])}` | {' | '.join(' / '.join(cell) for cell in cells)} |")
 
 
 def main(arguments):
-    words = [word for word in arguments if word != "--first-run"] or [""]
+    words = [word for word in arguments if word not in ("--first-run", "--growth")] or [""]
     chosen = {s: [c for c in cases(s) if any(w in c.command for w in words)] for s in SCALES}
     with tempfile.TemporaryDirectory() as scratch:
         folders = {scale: Path(scratch, str(scale)) for scale in SCALES}
@@ -97,6 +116,8 @@ def main(arguments):
             if "--first-run" in arguments:
                 with chdir(folder):
                     return first_runs(chosen[scale])
+        if "--growth" in arguments:
+            return growth(folders, chosen)
         print_table(chosen[SCALES[0]], *measure(folders, chosen))
 
 

@@ -1,7 +1,7 @@
 """Each case: a command, the same job through the library, and a peer's way.
 
 The last two are expressions in which `q` is quantize and `peers` is peers.py. Where no peer has the
-method, the baseline is the peer's plain job on the same input. Reports have only a command.
+method, the baseline is the peer's plain job on the same input. The others have only a command.
 """
 
 from typing import NamedTuple
@@ -84,7 +84,12 @@ def cases(scale):
             "peers.merged('photo.png')",
         ),
         segment("photo.png", "peers.objects('photo.png')", k=2, objects=True),
+        segment("seeds.png", "peers.objects('seeds.png')", k=2, objects=True),
+        Case("segment stack.tif -k 2 --smooth 1 --objects --pixel-size 1x1x2um -o out/"),
+        Case("segment photo.png -k 4 --flatten --space ab -o out/"),
+        Case("segment photo.png --example a=folder/0.png --example b=folder/8.png -o out/"),
         Case("segment folder -k 4 --shared -o out/"),
+        Case("segment site -k 4 --shared --background 1 -o out/ --report out/report.html"),
         Case("segment photo.png -k 4,16 --compare -o out/"),
         Case("segment photo.png -k 8 -o out/ --report out/report.html"),
         *map(compress, pictures),
@@ -95,6 +100,12 @@ def cases(scale):
         compress("photo.png", f"peers.pngquant_within('photo.png', {size})", max_size=size),
         compress("photo.png", format="webp"),
         compress("frames.png", "peers.pillow_animation('frames.png')", format="gif"),
+        compress("photo.png", quality=70),
+        Case("compress photo.png --lossless -o out/"),
+        Case("compress photo.jpg -o out/"),
+        Case("compress frames.gif --quality 80 -o out/"),
+        Case("compress site -o out/site --copy-others --exclude 1/"),
+        Case("compress site --dry-run"),
         compress("folder", each_of_folder),
         compress("folder", each_of_folder, shared_palette=True),
         Case("compress folder -o out/ --report out/report.html"),
@@ -112,6 +123,17 @@ def cases(scale):
         classify(refine="none"),
         classify(refine="spatial")._replace(peer="peers.grass('before.tif')"),
         Case("classify before.tif --train before-map.tif -o out/map.tif --confidence"),
+        Case("classify before.tif --train plots.gpkg -o out/map.tif"),
+        Case("classify before.tif -k 8 --train points.csv -o out/map.tif"),
+        Case("classify series.tif -k 8 -o out/map.tif"),
+        Case("classify landsat.tar -k 8 -o out/map.tif --preview"),
+        Case("classify sentinel.zip -k 8 --bands red,nir,swir1,ndvi,ndwi -o out/map.tif"),
+        Case(
+            "classify before.tif -k 8 -o out/map.tif --mask zones.gpkg "
+            "--mask flags.tif --mask-bits 3 --invert-mask"
+        ),
+        Case("classify before.tif -k 8 -o out/map.tif --zones zones.gpkg"),
+        Case("classify tiles --tiles -k 8 --smooth 1 --majority 3 --min-size 20 -o out/maps"),
         classify("smooth=2", smooth=2),
         classify("majority=5, min_size=20", majority=5, min_size=20),
         classify(pca=3),
@@ -123,15 +145,21 @@ def cases(scale):
         ),
         Case("classify before.tif -k 8 -o out/map.tif --report out/report.html"),
         *map(change, ("irmad", "cva", "log-ratio", "pca")),
+        Case("change before.tif after.tif -k 6 --magnitude -o out/ --report out/report.html"),
+        Case("assess before-map.tif points.csv --report out/report.html"),
         Case(
             "assess before-map.tif after-map.tif",
             "q.assess('before-map.tif', 'after-map.tif')",
             "peers.assess('before-map.tif', 'after-map.tif')",
         ),
-        Case("sample before-map.tif -n 500 -o out/points.gpkg", "q.sample('before-map.tif', 500)"),
+        Case(f"sample before-map.tif -n {500 * scale} -o out/points.gpkg"),
         Case("classify before.tif -k 8 -o out/map.tif --min-size 50 --polygons gpkg"),
         cluster(),
         cluster("table.xlsx"),
+        *(
+            Case(f"cluster {name} -k 8 -o out/table.csv")
+            for name in ("table.npy", "table.mat", "table.arff", "typed.txt", "known.csv")
+        ),
         *(cluster(algorithm=name) for name in ("fast", "lloyd", "medians", "annealing", "isodata")),
         *(cluster(peer=f"peers.{n}", algorithm=n) for n in ("minibatch", "bisecting", "kernel")),
         *(cluster(metric=name) for name in ("manhattan", "cosine", "correlation", "mahalanobis")),
@@ -144,5 +172,7 @@ def cases(scale):
             "peers.table('table.csv', peers.sweep)",
         ),
         Case("lab image photo.png -o out/lab.html"),
-        Case("lab students -o out/lab.docx --parts"),
+        Case("lab image before.tif --bands 4,3,2 -o out/lab.docx"),
+        Case("lab students few.csv -o out/lab.docx --parts"),
+        Case("lab table few.csv --check labels.txt -o out/lab.html"),
     ]
