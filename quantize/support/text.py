@@ -1,7 +1,9 @@
 """Bytes to text, text that can be shown, and what names have in common."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from quantize.errors import InputError, OptionError
@@ -12,6 +14,8 @@ ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", 
 LONG_ASCII_START = re.compile(rb"\A[\x01-\x7f]{1000,}\n")
 # What XML 1.0 forbids. Surrogates stand for the bytes of a file name that is not UTF-8.
 NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# In a shorter code, such as the genotypes AA and Aa, case is likely to mean something.
+SHORTEST_WORD = 3
 
 
 def find_encoding(content: bytes) -> str:
@@ -41,6 +45,22 @@ def displayable(text: str) -> str:
 
 def shortened(text: str, length: int = 40) -> str:
     return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+def usual_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each typed label, its commonest spelling: "Forest", "forest" and "forest." are one."""
+    usual: dict[str, str] = {}
+    return {
+        label: usual.setdefault(_plain_spelling(label), label)
+        for label, _ in Counter(labels).most_common()
+    }
+
+
+def _plain_spelling(label: str) -> str:
+    # Normalising a long run of accents takes quadratic time, and no name of a class is this long.
+    plain = unicodedata.normalize("NFKC", label) if len(label) < 1000 else label
+    plain = " ".join(plain.split()).rstrip(".。")
+    return plain.casefold() if len(plain) >= SHORTEST_WORD else plain
 
 
 def shared_start(names: Sequence[str]) -> str:

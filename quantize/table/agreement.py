@@ -10,6 +10,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.errors import OptionError
+from quantize.support.text import usual_spellings
 from quantize.table import roles
 from quantize.table.io.columns import Columns
 from quantize.table.selection import find_columns
@@ -103,8 +104,9 @@ def known_classes(values: Values, truth: str | int | None) -> tuple[str, list[An
         return None
     is_complete = np.delete(values.is_complete, table.totals)
     known = list(compress(table.words([at])[0][:, 0], is_complete))
-    if 0 < len(set(known) - {None}) <= MOST_CLASSES:
-        return table.names[at], known
+    usual = usual_spellings(filter(None, known))
+    if 0 < len(set(usual.values())) <= MOST_CLASSES:
+        return table.names[at], list(map(usual.get, known))
     if truth is not None:
         raise OptionError(f"{table.names[at]} must hold from 1 to {MOST_CLASSES} classes")
     return None

@@ -8,12 +8,16 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.raster.products.indices import INDICES
-from quantize.raster.products.product import REFLECTANCES
+from quantize.raster.products.product import COUNTS, REFLECTANCES
 from quantize.raster.scenes.bands import Band
 from quantize.raster.scenes.scene import Scene
 
 # Rules of thumb. They choose a colour, and never a class.
 LEAST_VEGETATION_NDVI, MOST_WATER_NDVI, MOST_WATER_NIR, BLACK_NIR = 0.35, 0.2, 0.15, 0.03
+# In counts, each band has its own gain, which shifts the indices: a town's can be those of water.
+# So water must also be dark beside the lightest class, or have a clearly wet index, and vegetation
+# need only be this much greener than the barest land.
+MOST_WATER_SHARE_OF_NIR, CLEARLY_WET, GREENER_THAN_BARE = 0.5, 0.2, 0.3
 # The hue, saturation and value of the darkest class of a kind, and of the lightest.
 BLUES = (0.61, 0.85, 0.55), (0.54, 0.5, 0.92)
 GREENS = (0.41, 0.85, 0.3), (0.22, 0.6, 0.86)
@@ -72,11 +76,16 @@ def _seen_kinds(scene: Scene, means: Array) -> tuple[Array, Array, Array] | None
             seen[name] = index.of(*(seen[band].clip(0) for band in index.bands))
     if (greenness := seen.get("ndvi", seen.get("evi"))) is None:
         return None
-    is_water = (seen.get("mndwi", seen.get("ndwi", -greenness)) > 0) & (greenness < MOST_WATER_NDVI)
+    wetness = seen.get("mndwi", seen.get("ndwi", -greenness))
+    is_water, least_green = (wetness > 0) & (greenness < MOST_WATER_NDVI), LEAST_VEGETATION_NDVI
     if "nir" in seen and any(band.unit in REFLECTANCES for band in scene.bands):
         # Snow and cloud have water's indices, and those of black water are only noise.
         is_water = (is_water & (seen["nir"] < MOST_WATER_NIR)) | (seen["nir"] < BLACK_NIR)
-    is_green = (greenness >= LEAST_VEGETATION_NDVI) & ~is_water
+    elif any(each.unit == COUNTS for band in scene.bands for each in band.terms or [band]):
+        nir = seen.get("nir", np.ones(len(means)))
+        is_water &= (nir < MOST_WATER_SHARE_OF_NIR * nir.max()) | (wetness > CLEARLY_WET)
+        least_green = min(least_green, greenness[~is_water].min(initial=1) + GREENER_THAN_BARE)
+    is_green = (greenness >= least_green) & ~is_water
     return is_water, is_green, seen.get("red", -greenness)
 
 

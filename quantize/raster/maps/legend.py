@@ -17,30 +17,40 @@ from quantize.errors import InputError
 from quantize.support.files import PathLike
 from quantize.support.inputs import protect
 from quantize.support.limits import MAX_PALETTE_FILE_BYTES
-from quantize.support.text import decode_text
+from quantize.support.text import decode_text, usual_spellings
 
-# Well apart from each other; the first are used first.
+# Well apart from each other.
 DISTINCT_COLORS = [
     "#1b6b3a", "#1f4e9c", "#e6c84f", "#c62f2f", "#7cb342", "#4fb0d8",
     "#8d5a2b", "#e377a8", "#7b4fa3", "#f08c1d", "#00897b", "#b9b9b9",
 ]  # fmt: skip
+# A class's hue counts for so much more than its lightness, or a grey town would come out green.
+HUE_WEIGHT = 3
+# For a cluster's number, its class's name and its colour; of each, the likeliest first.
+HEADINGS = (
+    ("cluster", "簇", "聚类", "value", "编号", "id", "number", "code", "class"),
+    ("name", "class name", "class_name", "名称", "类别名称", "label", "class", "类别"),
+    ("colour", "color", "hex", "颜色"),
+)
 
 
 def class_colors(looks: Array) -> tuple[str, ...]:
     """Distinct colours, paired with classes that look like them: rows of RGB in 0..1."""
-    colors = DISTINCT_COLORS[: len(looks)]
+    colors = DISTINCT_COLORS.copy()
     for number in range(len(colors), len(looks)):
         shade = number * 0.382 % 1, 0.35 + number % 3 * 0.25, 0.95 - number % 2 * 0.35
         colors.append("#" + bytes(round(255 * part) for part in colorsys.hsv_to_rgb(*shade)).hex())
     if len(looks) > len(DISTINCT_COLORS):
         return tuple(colors)
     rgb = np.array([list(bytes.fromhex(color[1:])) for color in colors]) / 255
-    gaps = np.square(looks[:, None] - rgb).sum(axis=2)
+    looks = looks + (HUE_WEIGHT - 1) * (looks - looks.mean(axis=1, keepdims=True))
+    gaps = np.zeros((len(colors), len(colors)))  # The last rows stand for colours left unused.
+    gaps[: len(looks)] = np.square(looks[:, None] - rgb).sum(axis=2)
     order = list(range(len(colors)))
     for a, b in list(combinations(order, 2)) * len(order):
         if gaps[a, order[b]] + gaps[b, order[a]] < gaps[a, order[a]] + gaps[b, order[b]]:
             order[a], order[b] = order[b], order[a]
-    return tuple(colors[at] for at in order)
+    return tuple(colors[at] for at in order[: len(looks)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +93,8 @@ class Legend:
             if isinstance(source, Mapping)
             else _read(Path(source))
         )
+        usual = usual_spellings(name for _, name, _ in rows)
+        rows = [(number, usual[name], color) for number, name, color in rows]
         named: dict[int, str] = {}
         for number, name, _ in rows:
             if number not in clusters:
@@ -126,22 +138,42 @@ def _read(path: Path) -> list[tuple[int, str, str]]:
     delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in text.splitlines()))
     rows: list[tuple[int, str, str]] = []
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    places = [0, 1, 2]
     for cells in ([cell.strip() for cell in row] for row in reader):
-        first, name, color = [*cells, "", "", ""][:3]
-        if re.fullmatch(r"\d{1,9}(?:[.,]0*)?(?:\s+\d{1,9})*", first) and name:
-            place = f"{path}, line {reader.line_num}"
-            rows += [
-                (int(re.split(r"[.,]", n)[0]), name, _hex(color, place)) for n in first.split()
-            ]
-        elif rows and any(cells):
-            raise InputError(
-                f"{path}, line {reader.line_num}: expected a cluster's number, a name and a colour"
-            )
+        place = f"{path}, line {reader.line_num}"
+        first, name, color = (cells[at] if 0 <= at < len(cells) else "" for at in places)
+        if (numbers := _cluster_numbers(first)) and name:
+            if re.fullmatch(r"#[0-9a-fA-F]{6}", name):
+                raise InputError(f"{place}: {name} is a colour; the class's name comes first")
+            rows += [(number, name, _hex(color, place)) for number in numbers]
+        elif not rows:
+            places = _headed_places(cells) or places
+        elif any(cell.strip("`") for cell in cells):
+            raise InputError(f"{place}: expected a cluster's number, a name and a colour")
     if not rows:
         raise InputError(
-            f"{path} needs rows of a cluster's number, a name and a colour, in that order"
+            f"{path} needs rows of a cluster's number, a name and a colour, in that order "
+            "or under those headings"
         )
     return rows
+
+
+def _cluster_numbers(cell: str) -> list[int]:
+    """Such as 3, 3.0 or "4 5 6"; none if the cell holds anything else."""
+    try:
+        numbers = [float(word.replace(",", ".")) for word in cell.split()]
+    except ValueError:
+        return []
+    return list(map(int, numbers)) if all(map(float.is_integer, numbers)) else []
+
+
+def _headed_places(cells: Sequence[str]) -> list[int] | None:
+    """The columns of the number, the name and the colour (or -1), if the headings name them."""
+    free = {cell.casefold(): at for at, cell in enumerate(cells)}
+    places = [next((free.pop(word) for word in words if word in free), -1) for words in HEADINGS]
+    if places == [0, 1, -1]:  # The colours may have a heading that is not known.
+        places[2] = 2
+    return places if min(places[:2]) >= 0 else None
 
 
 def _hex(color: str, place: str) -> str:

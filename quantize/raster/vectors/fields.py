@@ -1,12 +1,12 @@
 """The class that each feature is labelled with."""
 
 import re
-import unicodedata
 from typing import Any
 
 from quantize.errors import InputError, OptionError
 from quantize.raster.geometry.vectors import Vectors
 from quantize.support.phrases import phrase
+from quantize.support.text import usual_spellings
 
 Label = int | str
 LIKELY_FIELDS = (
@@ -26,14 +26,8 @@ def class_labels(vectors: Vectors, field: str | None, notes: list[str]) -> list[
     )
     if missing := labels.count(None):
         notes.append(phrase("Features without a class are left out: {count:,}.", count=missing))
-    # "Forest" and "forest" are one class, spelled as it is first.
-    spellings: dict[str, str] = {}
-    return [
-        spellings.setdefault(unicodedata.normalize("NFKC", label).casefold(), label)
-        if isinstance(label, str)
-        else label
-        for label in labels
-    ]
+    usual = usual_spellings(label for label in labels if isinstance(label, str))
+    return [usual[label] if isinstance(label, str) else label for label in labels]
 
 
 def _class_field(vectors: Vectors, field: str | None) -> str:

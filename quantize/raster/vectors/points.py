@@ -61,6 +61,12 @@ def _axes(names: Sequence[str], patterns: tuple[str, str]) -> list[int]:
     return axes if axes[0] != axes[1] else []
 
 
+def _with_authority(crs: str) -> str:
+    """A bare code is EPSG's, even where a spreadsheet has made 32,650 or 32650.0 of it."""
+    code = re.fullmatch(r"(\d{1,3})[.,'\s]?(\d{3})(?:[.,]0+)?", crs)
+    return f"EPSG:{code[1]}{code[2]}" if code else crs
+
+
 def _stated_crs(path: Path, properties: list[dict[str, Any]]) -> Any:
     headings = [name for name in properties[0] if name.casefold() in CRS_HEADINGS]
     stated = {row[name] for name in headings[:1] for row in properties} - {None}
@@ -69,8 +75,6 @@ def _stated_crs(path: Path, properties: list[dict[str, Any]]) -> Any:
     if len(stated) > 1:
         raise InputError(f"its points are in several coordinate systems: {sorted(stated)}")
     try:
-        return next(
-            (CRS.from_user_input(f"EPSG:{s}" if s.isdecimal() else s) for s in stated), None
-        )
+        return next((CRS.from_user_input(_with_authority(s)) for s in stated), None)
     except (CRSError, ValueError) as error:
         raise InputError(f"its coordinate system is not known: {error}") from error

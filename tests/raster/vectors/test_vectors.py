@@ -86,6 +86,8 @@ def test_one_of_several_layers_is_named(class_map, tmp_path):
         ("X,Y,label", "{lon},{lat},{name}", "utf-8"),
         ("POINT_X,POINT_Y,label", "{x},{y},{name}", "utf-8"),
         ("x,y,epsg,label", "{x_web},{y_web},3857,{name}", "utf-8"),
+        ("x,y,epsg,label", "{x_web},{y_web},3857.0,{name}", "utf-8"),
+        ("x,y,epsg,label", '{x},{y},"32,650",{name}', "utf-8"),
     ],
 )
 def test_a_table_of_points(class_map, tmp_path, header, row, encoding):
