@@ -1,6 +1,6 @@
 """The image lab's comparison of values of K, numbers of passes and starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -60,9 +60,8 @@ class Trials:
             start = (setup if is_own else at_random).start(
                 k, "random", [choices.seed_or(), k, number]
             )
-            return Trial(
-                start, setup.cluster(start, max_iter=passes[-1]), setup.cluster(start, record=False)
-            )
+            early = _compact(setup.cluster(start, max_iter=passes[-1]))
+            return Trial(start, early, _compact(setup.cluster(start, record=False)))
 
         count = min(choices.restarts or STARTS, MOST_STARTS)
         return cls(setup, passes, {k: [trial(k, number) for number in range(count)] for k in ks})
@@ -172,3 +171,10 @@ class Trials:
             for n, e in enumerate(errors, 1)
         ]
         curves(panel_axes(figure, f"K = {k}"), series, words("Pass"), words("Error"))
+
+
+def _compact(run: Clustering) -> Clustering:
+    """With a byte for each label, since the trials together hold some seventy for each pixel."""
+    kind = np.min_scalar_type(len(run.centers))
+    history = tuple(replace(step, labels=step.labels.astype(kind)) for step in run.history)
+    return replace(run, labels=run.labels.astype(kind), history=history)

@@ -78,6 +78,19 @@ def _parts(clump: Array, spacing: Array, largest_speck: float) -> Array:
     return parts * (clump | (shares < pinhole)[holes])
 
 
+def _domes(heights: Array, inside: Array, lowest: float) -> tuple[Array, int]:
+    """Numbers the peaks that a waist sets apart, and counts them."""
+    square, lowered = np.ones((3,) * inside.ndim, bool), heights + math.log(WAIST)
+    is_top = heights > lowered.max()
+    tops, count = ndimage.label(is_top, square)
+    # Most clumps are one object, with no peak outside its top; the full search costs far more.
+    are_peaks = (heights == ndimage.maximum_filter(heights, 3)) & inside & (lowered >= lowest)
+    if count == 1 and is_top[are_peaks].all():
+        return tops, count
+    domes = reconstruction(lowered, heights)
+    return ndimage.label(local_maxima(domes) & inside & (domes >= lowest), square)
+
+
 def _split_at_waists(clump: Array, spacing: Array) -> tuple[Array, float]:
     """The watershed of the distance from the outline, and the size of the balls in its parts."""
     outline = sum(np.count_nonzero(np.diff(clump, axis=axis)) for axis in range(3))
@@ -90,10 +103,8 @@ def _split_at_waists(clump: Array, spacing: Array) -> tuple[Array, float]:
     inside, sampling = small.squeeze(), (spacing * steps)[axes]
     depths = ndimage.distance_transform_edt(inside, sampling)
     heights = np.log(depths + RAGGEDNESS * steps[2])
-    domes = reconstruction(heights + math.log(WAIST), heights)
     lowest = math.log(WAIST * (THINNEST_PART * depths.max() + RAGGEDNESS * steps[2]))
-    peaks = local_maxima(domes) & inside & (domes >= lowest)
-    markers, count = ndimage.label(peaks, np.ones((3,) * inside.ndim))
+    markers, count = _domes(heights, inside, lowest)
     if count < 2:
         return clump.astype(np.int32), float(depths.max() ** inside.ndim)
     parts = watershed(-depths, markers, mask=inside)

@@ -3,18 +3,21 @@
 import io
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
 
 from quantize.errors import InputError
+from quantize.running.parallel import spans
 from quantize.support.csv_text import csv_record
 from quantize.support.limits import MAX_TABLE_COLUMNS
 from quantize.table.io.records import split_records
 from quantize.table.io.sheet import ReadOptions, Sheet, choice_notes, named, require_proportionate
 
 MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+|logical")
+CELLS_AT_ONCE = 100_000  # As text, a number takes 128 bytes in an array.
 # Beside a matrix, a vector of such a name holds the class of each row.
 CLASS_VARIABLE = re.compile(r"y|gnd|gt|truth|species|(?:true_?)?(?:label|class|target)\w*", re.I)
 
@@ -84,11 +87,17 @@ def refuse_hdf5(_content: bytes, _options: ReadOptions) -> NoReturn:
     raise InputError("it is a MAT-file of version 7.3; save it with the option -v7")
 
 
+def _records(columns: list[Any]) -> Iterator[str]:
+    texts = [np.ma.filled((c * 1 if c.dtype == bool else c).astype(str), "") for c in columns]
+    return map(csv_record, zip(*(text.tolist() for text in texts), strict=True))
+
+
 def _sheet_of(columns: Any, names: list[str] | None = None) -> Sheet:
     if (width := len(columns)) > MAX_TABLE_COLUMNS:
         raise InputError(f"it has {width:,} columns, above the limit of {MAX_TABLE_COLUMNS:,}")
-    texts = [np.ma.filled((c * 1 if c.dtype == bool else c).astype(str), "") for c in columns]
-    records = [csv_record(row) for row in zip(*(text.tolist() for text in texts), strict=True)]
+    records: list[str] = []
+    for part in spans(len(columns[0]), max(100, CELLS_AT_ONCE // width)):
+        records += _records([column[part] for column in columns])
     header = names or [f"column {at + 1}" for at in range(width)]
     numbers, floats = np.arange(len(records)) + 1, frozenset(range(width))
     return Sheet(header, records, ",", numbers, has_header=bool(names), with_floats=floats)
