@@ -6,12 +6,13 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.cli.headings import HeadedCommand
 from quantize.support.choices import DESIGNS, MATCHINGS
 from quantize.support.estimates import estimate_rows, with_margin
 from quantize.support.limits import DEFAULT_UNLABELLED
 
 
-@click.command()
+@click.command(cls=HeadedCommand, headings={"More outputs": "--report --lang"})
 @click.argument("class_map", metavar="MAP", type=click.Path(readable=False))
 @click.argument("reference", type=click.Path(readable=False))
 @options.output("Also write the matrix, accuracies and areas as CSV.")
@@ -49,7 +50,7 @@ def assess(console: Console, **given: Any) -> None:
     [record] = assess_files(**options.given(given))
     console.notes(record["notes"])
     console.record(record)
-    console.table(record["rows"])
+    console.table(record["rows"], ".4f")
     matches = ", ".join(f"{value} -> {name or 'none'}" for value, name in record["matches"].items())
     summary = f"Overall accuracy {_totals(record)}, on {record['samples']:,} samples."
     console.lines([f"Matching: {record['matching']} ({matches}).", summary])

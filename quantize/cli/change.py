@@ -45,9 +45,10 @@ from quantize.support.limits import FROM_TO_CLASSES
 @options.report
 @options.running
 def change(console: Console, **given: Any) -> None:
-    """Map what changed between two dates, each a file or a folder of band files.
+    """Map what changed between two dates.
 
-    The map holds 0 for nodata, 1 for unchanged and 2 for changed.
+    Each is a file, a folder of band files or a product. The map holds 0 for nodata, 1 for unchanged
+    and 2 for changed.
 
     \b
     Examples:
@@ -62,5 +63,6 @@ def change(console: Console, **given: Any) -> None:
     console.note(f"Method {record['method']}, threshold {record['threshold']:.4g}.")
     console.table(scene_options.class_rows(record["classes"]))
     if "from_to" in record:
-        console.table(record["from_to"])
+        console.table(record["from_to_means"], ".4g")
+        console.table(record["from_to"], ",.2f")
     console.wrote(*record["written"])

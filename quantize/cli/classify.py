@@ -78,9 +78,10 @@ from quantize.support.limits import MAX_CLASSES, MAX_MAJORITY
 @options.report
 @options.running
 def classify(console: Console, tiles: bool, **given: Any) -> None:
-    """Make a class map of a scene: one file, a file for each band, or a product's folder.
+    """Make a class map of a satellite scene.
 
-    --metric cosine is the spectral angle.
+    INPUTS is one file, a file for each band, or a Landsat or Sentinel-2 product. --metric cosine is
+    the spectral angle.
 
     \b
     Examples:

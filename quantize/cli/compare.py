@@ -6,10 +6,11 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console
+from quantize.cli.headings import HeadedCommand
 from quantize.support.units import format_bytes
 
 
-@click.command()
+@click.command(cls=HeadedCommand, headings={"More outputs": "--report --lang"})
 @click.argument("original", type=click.Path(dir_okay=False, readable=False))
 @click.argument("results", nargs=-1, required=True, type=click.Path(readable=False))
 @options.output("The sheet's file or folder.  [default: ORIGINAL-compare.png beside the original]")
@@ -19,7 +20,7 @@ from quantize.support.units import format_bytes
 @options.running
 @options.report
 def compare(console: Console, original: str, results: tuple[str, ...], **given: Any) -> None:
-    """Show results beside their original, with PSNR, SSIM and error maps.
+    """Show results beside their original, with PSNR and SSIM.
 
     \b
     Example:

@@ -57,8 +57,9 @@ class Console:
         for line in () if self.as_json else lines:
             self.result(printable(line))
 
-    def table(self, rows: Sequence[Sequence[Any]]) -> None:
-        """Aligned columns: figures to the right, words to the left."""
+    def table(self, rows: Sequence[Sequence[Any]], floats: str = "") -> None:
+        """Aligned columns: figures to the right, words to the left. `floats` is their format."""
+        rows = [[format(c, floats) if isinstance(c, float) else c for c in row] for row in rows]
         cells = [["-" if cell is None else printable(str(cell)) for cell in row] for row in rows]
         columns = []
         for column in zip(*cells, strict=True):

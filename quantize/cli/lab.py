@@ -10,13 +10,14 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console, printable
+from quantize.cli.headings import HeadedCommand
 from quantize.errors import OptionError, QuantizeError
 from quantize.running.batch import describe_failure
 from quantize.support.choices import LAB_METRICS, LABS, SCALINGS, SOURCE_LANGUAGES
 from quantize.support.limits import MAX_LAB_CLUSTERS
 
 
-class _SpeakingCommand(click.Command):
+class _SpeakingCommand(HeadedCommand):
     """With --lang zh, it gives its errors in Chinese, even those of its own options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -46,7 +47,14 @@ def _translating(ctx: click.Context) -> Iterator[None]:
         ctx.exit(2 if isinstance(error, click.UsageError | OptionError) else 1)
 
 
-@click.command(cls=_SpeakingCommand)
+@click.command(
+    cls=_SpeakingCommand,
+    headings={
+        "Method": "--init --init-rows --scale --metric --max-iter --tol --restarts --seed",
+        "Reading the data": "--columns --bands --dimensions --truth --sheet --header --encoding "
+        "--decimal",
+    },
+)
 @click.argument("name", type=click.Choice(LABS), metavar="NAME")
 @click.argument("data", required=False, type=click.Path(readable=False))
 @options.output("The report, as .html or .docx.  [default: NAME.html]")

@@ -7,12 +7,13 @@ import click
 
 from quantize.cli import options
 from quantize.cli.console import Console, printable
+from quantize.cli.headings import HeadedCommand
 from quantize.running.batch import Record
 from quantize.support.formats import PALETTE_SUFFIXES
 from quantize.support.limits import DEFAULT_MAIN_COLORS
 
 
-@click.command()
+@click.command(cls=HeadedCommand, headings={"More outputs": "--report --lang"})
 @options.inputs
 @click.option(
     "-k",

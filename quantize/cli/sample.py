@@ -19,7 +19,7 @@ from quantize.support.limits import MAX_SAMPLE_POINTS
 @options.overwrite
 @options.running
 def sample(console: Console, **given: Any) -> None:
-    """Draw a stratified random sample of a map's pixels, to label for `assess`.
+    """Draw a stratified random sample of a map, to label for `assess`.
 
     Each class gets points in proportion to its area, but at least 50, as far as -n allows.
 

@@ -132,7 +132,7 @@ def _examples(_context: Any, _option: Any, pairs: tuple[str, ...]) -> dict[str, 
 @options.running
 @options.report
 def segment(console: Console, inputs: tuple[str, ...], output: str | None, **given: Any) -> None:
-    """Repaint each pixel with its cluster's centre; or find regions, classes and objects.
+    """Repaint a picture in k colours, or find its regions and objects.
 
     \b
     Examples:

@@ -95,6 +95,8 @@ def change_report(names: Sequence[str], result: Change, words: Words) -> Report:
             [[unit, *(row[0] for row in rows)], *rows],
             words("From the class in each row to the class in each column"),
         )
+        means = [[row[0], *own] for row, own in zip(rows, result.from_to.means, strict=True)]
+        report.table([[words("Class"), *result.from_to.bands], *means], words("Band means"))
     add_provenance(report, result.provenance)
     report.notes(result.notes)
     return report

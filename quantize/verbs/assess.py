@@ -51,8 +51,11 @@ def assess_files(
 
     Examples
     --------
-    >>> assess_files("map.tif", "map.tif")[0]["overall"]  # doctest: +SKIP
-    1.0
+    >>> import quantize
+    >>> _ = quantize.classify("images/L7_ETMs.tif", 4, output="cover.tif")
+    >>> [record] = assess_files("cover.tif", "docs/samples/labelled.csv")
+    >>> sorted(area["class"] for area in record["areas"])
+    ['town', 'vegetation', 'water']
     """
     inputs, existing = [class_map, reference], Existing(overwrite)
     with guarding_inputs(*inputs):

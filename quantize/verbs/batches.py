@@ -31,4 +31,19 @@ def records_of(
     """Run the job on every target of the plan; or instead its `dry_job`, which writes nothing."""
     journal = Journal(job, plan.output_folder, writes=not dry_job) if existing.skip else None
     records = run_batch(dry_job or job, plan, existing, journal)
+    records = (with_written(record, is_dry=bool(dry_job)) for record in records)
     return list(progress(plan, records) if progress else records)
+
+
+def with_written(record: Record, is_dry: bool = False) -> Record:
+    """The record with all of that input's files in one list, as the other verbs give them."""
+    if record["status"] in ("failed", "skipped"):
+        return record
+    is_left_in_place = record["status"] == "kept" and record.get("output") == record["input"]
+    files = [
+        file
+        for result in record.get("results", [record])
+        for file in (result.get("output"), *result.get("extras", ()))
+    ]
+    files = [] if is_dry or is_left_in_place else [*files, record.get("comparison")]
+    return record | {"written": list(filter(None, files))}

@@ -1,18 +1,17 @@
 """`change` on files."""
 
 import os
-from typing import Any
+from typing import Any, Unpack
 
-from quantize.raster.changes.detect import detect_change
-from quantize.raster.scenes.bands import BandsLike
-from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.cluster.options import require_known_options
+from quantize.raster.changes.detect import ChangeOptions, detect_change
+from quantize.raster.scenes.opening import masks_of
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
-from quantize.support.choices import ChangeMethod, Language, PolygonFormat
+from quantize.support.choices import Language, PolygonFormat
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
-from quantize.support.limits import DEFAULT_SEED
 from quantize.verbs.map_files import (
     Views,
     beside,
@@ -30,21 +29,6 @@ def change_files(
     after: PathLike,
     output: PathLike | None = None,
     *,
-    method: ChangeMethod | None = None,
-    smooth: float | None = None,
-    threshold: float | None = None,
-    align: bool = False,
-    k: int | None = None,
-    seed: int = DEFAULT_SEED,
-    bands: BandsLike | None = None,
-    nodata: float | None = None,
-    keep_zeros: bool = False,
-    keep_clouds: bool = False,
-    mask: MasksLike | None = None,
-    mask_values: MaskValues | None = None,
-    mask_bits: MaskBits | None = None,
-    invert_mask: MaskInversions = False,
-    window: int | None = None,
     magnitude: bool = False,
     polygons: bool | PolygonFormat = False,
     zones: PathLike | None = None,
@@ -54,6 +38,7 @@ def change_files(
     overwrite: bool = False,
     client: Any = None,
     jobs: int | None = None,
+    **options: Unpack[ChangeOptions],
 ) -> list[Record]:
     """Write a map of what changed between two dates, as `quantize change` does.
 
@@ -84,38 +69,19 @@ def change_files(
 
     Examples
     --------
-    >>> change_files("2020.tif", "2024.tif", k=6)[0]["written"]  # doctest: +SKIP
-    ['change.tif', 'change-from-to.csv']
+    >>> change_files("images/L7_ETMs.tif", "docs/samples/flooded.tif", k=3)[0]["written"]
+    ['change.tif', 'change.tif.aux.xml', 'change-from-to.csv']
     """
+    require_known_options(change_files, options, ChangeOptions)
     dates = [os.fspath(before), os.fspath(after)]
     path, existing = map_path(output, [], "change"), Existing(overwrite)
-    paths = beside(path, {FROM_TO: k, MAGNITUDE: magnitude})
+    paths = beside(path, {FROM_TO: options.get("k"), MAGNITUDE: magnitude})
     views = Views(path, polygons, zones, preview)
-    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
+    masks = masks_of(options)
     with guarding_inputs(*dates, *views.inputs), using_jobs(jobs):
         is_done(existing, [path, *paths.values(), *views.paths], report, dates, masks)
         page = report_file(report, lang, existing)
-        result = detect_change(
-            before,
-            after,
-            method=method,
-            smooth=smooth,
-            threshold=threshold,
-            align=align,
-            k=k,
-            seed=seed,
-            bands=bands,
-            nodata=nodata,
-            keep_zeros=keep_zeros,
-            keep_clouds=keep_clouds,
-            mask=mask,
-            mask_values=mask_values,
-            mask_bits=mask_bits,
-            invert_mask=invert_mask,
-            output=path,
-            window=window,
-            client=client,
-        )
+        result = detect_change(before, after, output=path, client=client, **options)
         if result.from_to:
             result.from_to.save(paths[FROM_TO])
         if magnitude:
@@ -133,6 +99,7 @@ def change_files(
         "reliable": result.is_reliable,
     }
     record |= {"threshold": result.threshold, "classes": result.classes(), "notes": result.notes}
-    record |= {"from_to": result.from_to.rows()} if result.from_to else {}
+    if result.from_to:
+        record |= {"from_to": result.from_to.rows(), "from_to_means": result.from_to.mean_rows()}
     written = [*result.files(path), *paths.values(), *views.paths, report]
     return [record | zoned | {"written": [os.fspath(file) for file in written if file]}]

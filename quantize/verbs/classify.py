@@ -1,29 +1,21 @@
 """`classify` on the files of one scene."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Unpack
 
-from numpy.typing import ArrayLike
-
-from quantize.cluster.models.saved import SavedModel
-from quantize.cluster.options import KMeansOptions
+from quantize.cluster.options import require_known_options
 from quantize.raster.classifying.classify import classify
-from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
-from quantize.raster.classifying.options import model_or_fitting
-from quantize.raster.scenes.bands import BandsLike
-from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
+from quantize.raster.classifying.field_data import field_data_files
+from quantize.raster.classifying.options import ClassifyOptions, plan_of
+from quantize.raster.scenes.opening import masks_of
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
 from quantize.running.plan import Inputs
 from quantize.support.choices import (
-    FittedPixels,
     Language,
     PolygonFormat,
-    Refinement,
-    ScaleName,
-    StartName,
 )
 from quantize.support.files import PathLike
 from quantize.support.inputs import guarding_inputs
@@ -44,27 +36,6 @@ def classify_files(
     k: int | Sequence[int] | None = None,
     output: PathLike | None = None,
     *,
-    bands: BandsLike | None = None,
-    nodata: float | None = None,
-    keep_zeros: bool = False,
-    keep_clouds: bool = False,
-    mask: MasksLike | None = None,
-    mask_values: MaskValues | None = None,
-    mask_bits: MaskBits | None = None,
-    invert_mask: MaskInversions = False,
-    scale: ScaleName | None = None,
-    pca: int | None = None,
-    smooth: float | None = None,
-    fit: FittedPixels | None = None,
-    init: StartName | ArrayLike | None = None,
-    refine: Refinement | None = None,
-    train: FieldDataLike | None = None,
-    field: str | None = None,
-    model: PathLike | SavedModel | None = None,
-    majority: int = 0,
-    min_size: int = 0,
-    classes: PathLike | Mapping[int, str] | None = None,
-    window: int | None = None,
     save_model: PathLike | None = None,
     confidence: bool = False,
     repaint: bool = False,
@@ -77,7 +48,7 @@ def classify_files(
     skip_existing: bool = False,
     client: Any = None,
     jobs: int | None = None,
-    **options: Unpack[KMeansOptions],
+    **options: Unpack[ClassifyOptions],
 ) -> list[Record]:
     """Map one scene and write its class table, as `quantize classify` does.
 
@@ -113,17 +84,19 @@ def classify_files(
 
     Examples
     --------
-    >>> classify_files("scene.tif", 6, "map.tif", preview=True)[0]["written"]  # doctest: +SKIP
+    >>> classify_files("images/L7_ETMs.tif", 6, "map.tif", preview=True)[0]["written"]
     ['map.tif', 'map-table.csv', 'map-preview.png']
     """
+    require_known_options(classify_files, options, ClassifyOptions)
     names = [
         os.fspath(name) for name in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]
     path, existing = map_path(output, names, "classes"), Existing(overwrite, skip_existing)
     paths = beside(path, {TABLE: True, CONFIDENCE: confidence, REPAINTED: repaint})
     views = Views(path, polygons, zones, preview)
-    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
-    with guarding_inputs(*names, model, classes, *field_data_files(train), *views.inputs):
+    masks, field_data = masks_of(options), field_data_files(options.get("train"))
+    tables = options.get("model"), options.get("classes")
+    with guarding_inputs(*names, *tables, *field_data, *views.inputs):
         is_skipped = is_done(
             existing, [path, *paths.values(), *views.paths, save_model], report, [names], masks
         )
@@ -131,49 +104,8 @@ def classify_files(
         if is_skipped:
             return [{"input": names, "status": "skipped"}]
         if confidence:  # Refuse it before a map is written.
-            model_or_fitting(
-                model,
-                k,
-                scale=scale,
-                pca=pca,
-                smooth=smooth,
-                fit=fit,
-                init=init,
-                refine=refine,
-                train=train,
-                field=field,
-                confidence=True,
-                options=options,
-            )
-        result = classify(
-            names,
-            k,
-            bands=bands,
-            nodata=nodata,
-            keep_zeros=keep_zeros,
-            keep_clouds=keep_clouds,
-            mask=mask,
-            mask_values=mask_values,
-            mask_bits=mask_bits,
-            invert_mask=invert_mask,
-            scale=scale,
-            pca=pca,
-            smooth=smooth,
-            fit=fit,
-            init=init,
-            refine=refine,
-            train=train,
-            field=field,
-            model=model,
-            majority=majority,
-            min_size=min_size,
-            classes=classes,
-            output=path,
-            window=window,
-            client=client,
-            jobs=jobs,
-            **options,
-        )
+            plan_of(k, options, confidence)
+        result = classify(names, k, output=path, client=client, jobs=jobs, **options)
         with using_jobs(jobs):
             result.save_table(paths[TABLE])
             if save_model:

@@ -1,25 +1,23 @@
 """`classify --tiles`: one model, a map for each tile, and a VRT that joins them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from numpy.typing import ArrayLike
-
-from quantize.cluster.models.saved import SavedModel
-from quantize.cluster.options import KMeansOptions
+from quantize.cluster.options import require_known_options
 from quantize.errors import OptionError
 from quantize.raster.classifying.classifier import Classifier
-from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
+from quantize.raster.classifying.field_data import field_data_files
 from quantize.raster.classifying.fitting import fit_model
 from quantize.raster.classifying.mapping import check_cleaning
 from quantize.raster.classifying.options import (
+    ClassifyOptions,
     Fitting,
     load_model,
-    model_or_fitting,
+    plan_of,
     require_probabilities,
 )
 from quantize.raster.classifying.seams import TileJob, TileTarget, map_tiles
@@ -33,17 +31,15 @@ from quantize.raster.maps.provenance import current_provenance, note_scenes, rec
 from quantize.raster.maps.vrt import write_vrt
 from quantize.raster.maps.zones import read_zones, zones_of_tiles
 from quantize.raster.products.folders import tile_paths
-from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import check_window
-from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
-from quantize.raster.scenes.opening import open_scene
+from quantize.raster.scenes.opening import masks_of, open_scene
 from quantize.running.batch import Progress, Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs
 from quantize.running.plan import Inputs
 from quantize.running.remote import using_cluster
 from quantize.running.targets import unique_stems
-from quantize.support.choices import FittedPixels, Language, Refinement, ScaleName, StartName
+from quantize.support.choices import Language
 from quantize.support.files import PathLike, real
 from quantize.support.inputs import file_identity, guarding_inputs, protect
 from quantize.support.units import counted
@@ -76,34 +72,13 @@ def classify_tiles(
     client: Any = None,
     jobs: int | None = None,
     *,
-    bands: BandsLike | None = None,
-    nodata: float | None = None,
-    keep_zeros: bool = False,
-    keep_clouds: bool = False,
-    mask: MasksLike | None = None,
-    mask_values: MaskValues | None = None,
-    mask_bits: MaskBits | None = None,
-    invert_mask: MaskInversions = False,
-    scale: ScaleName | None = None,
-    pca: int | None = None,
-    smooth: float | None = None,
-    fit: FittedPixels | None = None,
-    init: StartName | ArrayLike | None = None,
-    refine: Refinement | None = None,
-    train: FieldDataLike | None = None,
-    field: str | None = None,
-    model: PathLike | SavedModel | None = None,
-    majority: int = 0,
-    min_size: int = 0,
-    classes: PathLike | Mapping[int, str] | None = None,
-    window: int | None = None,
     save_model: PathLike | None = None,
     zones: PathLike | None = None,
     confidence: bool = False,
     report: PathLike | None = None,
     lang: Language = "en",
     progress: Progress | None = None,
-    **options: Unpack[KMeansOptions],
+    **options: Unpack[ClassifyOptions],
 ) -> list[Record]:
     """Map many tiles with one model, as `quantize classify --tiles` does.
 
@@ -131,34 +106,24 @@ def classify_tiles(
 
     Examples
     --------
-    >>> [tile["status"] for tile in classify_tiles("tiles", 8, "maps")]  # doctest: +SKIP
-    ['done', 'done']
+    >>> [tile["status"] for tile in classify_tiles(["images/L7_ETMs.tif"], 8, "maps")]
+    ['done']
     """
+    require_known_options(classify_tiles, options, ClassifyOptions)
     inputs = [tiles] if isinstance(tiles, str | os.PathLike) else list(tiles)
     folder, existing, notes = Path(output), Existing(overwrite, skip_existing), list[str]()
-    masks = mask_rules(mask, mask_values, invert_mask, mask_bits)
+    masks, bands, window = masks_of(options), options.get("bands"), options.get("window")
+    model, classes = options.get("model"), options.get("classes")
+    majority, min_size = options.get("majority", 0), options.get("min_size", 0)
     check_cleaning(majority, min_size)
     check_window(window)
     with (
-        guarding_inputs(*field_data_files(train), model, classes),
+        guarding_inputs(*field_data_files(options.get("train")), model, classes),
         using_jobs(jobs),
         using_cluster(client, inputs, output),
         environment(),
     ):
-        plan = model_or_fitting(
-            model,
-            k,
-            scale=scale,
-            pca=pca,
-            smooth=smooth,
-            fit=fit,
-            init=init,
-            refine=refine,
-            train=train,
-            field=field,
-            confidence=confidence,
-            options=options,
-        )
+        plan = plan_of(k, options, confidence)
         # A model that is read from its place among the outputs stays as it is.
         is_in_place = _is_same_file(model, folder / MODEL)
         if skip_existing and not is_in_place and (folder / MODEL).is_file():
@@ -171,9 +136,9 @@ def classify_tiles(
         open_tile = partial(
             open_scene,
             bands=bands,
-            nodata=nodata,
-            keep_zeros=keep_zeros,
-            keep_clouds=keep_clouds,
+            nodata=options.get("nodata"),
+            keep_zeros=options.get("keep_zeros", False),
+            keep_clouds=options.get("keep_clouds", False),
             masks=masks,
             hold=False,
         )

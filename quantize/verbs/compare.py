@@ -16,6 +16,7 @@ from quantize.support.files import PathLike
 from quantize.support.formats import check_output_format
 from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import MAX_PIXELS
+from quantize.verbs.batches import with_written
 from quantize.verbs.reporting import report_file
 
 
@@ -52,7 +53,11 @@ def compare_files(
 
     Examples
     --------
-    >>> compare_files("photo.png", "photo-k16.png")[0]["psnr"]  # doctest: +SKIP
+    >>> import quantize
+    >>> quantize.segment("images/coffee.png", 16).save("sixteen.png")
+    >>> [record] = compare_files("images/coffee.png", "sixteen.png", "sheet.png")
+    >>> round(record["psnr"]), record["written"]
+    (30, ['sheet.png'])
     """
     paths = [results] if isinstance(results, str | os.PathLike) else results
     plan = Plan(original, output, lambda _: [], mark="")
@@ -76,7 +81,7 @@ def compare_files(
             from quantize.report.pictures import comparison_report
 
             page.write(comparison_report, original, comparer.finish(), records)
-    return records
+    return list(map(with_written, records))
 
 
 def _measured(comparer: Comparer, path: PathLike) -> Record:

@@ -101,8 +101,9 @@ def compress_files(
 
     Examples
     --------
-    >>> compress_files("missing.png")[0]["status"]
-    'failed'
+    >>> [record] = compress_files("images/coffee.png", "banner.png", max_size="60kB")
+    >>> record["bytes"] <= 60_000, record["written"]
+    (True, ['banner.png'])
     """
     _refuse_conflicts(locals())
     with guarding_inputs():

@@ -49,8 +49,9 @@ def palette_files(
 
     Examples
     --------
-    >>> palette_files("missing.png")[0]["status"]
-    'failed'
+    >>> [record] = palette_files("images/coffee.png", 3, "coffee.css")
+    >>> len(record["palette"]), record["written"]
+    (3, ['coffee.css'])
     """
     suffix = require_choice("the format", file_format or "json", PALETTE_SUFFIXES)
     is_saved = bool(file_format or output)

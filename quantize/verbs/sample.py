@@ -41,8 +41,10 @@ def sample_files(
 
     Examples
     --------
-    >>> sample_files("map.tif", 500)[0]["written"]  # doctest: +SKIP
-    ['map-sample.gpkg']
+    >>> import quantize
+    >>> _ = quantize.classify("images/L7_ETMs.tif", 4, output="land.tif")
+    >>> sample_files("land.tif", 500)[0]["written"]
+    ['land-sample.gpkg']
     """
     path = map_path(output, [class_map], "sample", ".gpkg")
     sample_suffix(path)

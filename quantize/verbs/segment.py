@@ -100,8 +100,9 @@ def segment_files(
 
     Examples
     --------
-    >>> segment_files("missing.png", 8)[0]["status"]
-    'failed'
+    >>> [record] = segment_files("images/coffee.png", 8, "eight.png", table=True)
+    >>> record["k"], record["written"]
+    (8, ['eight.png', 'eight-centers.csv'])
     """
     require_known_options(segment_files, options, SegmentOptions)
     ks = tuple(np.ravel(np.asarray(k)).tolist())

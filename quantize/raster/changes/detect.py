@@ -28,7 +28,7 @@ from quantize.raster.scenes.bands import BandsLike
 from quantize.raster.scenes.halos import HaloReader, check_window
 from quantize.raster.scenes.masks import MaskBits, MaskInversions, MasksLike, MaskValues, mask_rules
 from quantize.raster.scenes.matching import paired_dates
-from quantize.raster.scenes.opening import on_cluster, open_scene
+from quantize.raster.scenes.opening import PixelOptions, on_cluster, open_scene
 from quantize.raster.scenes.sources import SceneLike
 from quantize.running.parallel import using_jobs
 from quantize.support.choices import CHANGE_METHODS, ChangeMethod
@@ -37,6 +37,18 @@ from quantize.support.inputs import guarding_inputs
 from quantize.support.limits import DEFAULT_SEED, FROM_TO_CLASSES, MAX_SIGMA
 
 LEGEND = Legend(("unchanged", "changed"), ("#e3e3dc", "#d7301f"), np.array([1, 2], np.uint8))
+
+
+class ChangeOptions(PixelOptions, total=False):
+    """The options of `detect_change` that its verb hands on."""
+
+    method: ChangeMethod | None
+    smooth: float | None
+    threshold: float | None
+    align: bool
+    k: int | None
+    seed: int
+    window: int | None
 
 
 @recorded

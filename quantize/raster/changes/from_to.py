@@ -7,7 +7,6 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.cluster.fit import kmeans
-from quantize.cluster.points import member_means
 from quantize.cluster.result import Model
 from quantize.errors import InputError
 from quantize.raster.changes.differences import Difference
@@ -17,6 +16,7 @@ from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
 from quantize.raster.pixels.features import Features
 from quantize.raster.pixels.sampling import thinned
+from quantize.raster.scenes.bands import short_names
 from quantize.raster.scenes.halos import HaloReader
 from quantize.running.parallel import ordered_map
 from quantize.support.csv_text import write_csv
@@ -30,7 +30,8 @@ class FromTo:
 
     pixels: Array
     hectares: Array | None
-    means: Array  # (classes, bands) at the first date
+    means: Array  # (classes, bands), in the units of the first date
+    bands: list[str]
     inputs: tuple[str, ...] = ()  # the files that it was made from, which it must not replace
 
     def rows(self) -> list[list[object]]:
@@ -45,6 +46,11 @@ class FromTo:
             [f"from {n}", *row] for n, row in zip(numbers, values.tolist(), strict=True)
         ]
         return [[unit, *(f"to {number}" for number in numbers)], *body]
+
+    def mean_rows(self) -> list[list[object]]:
+        """Each class's band means, with headings. They tell what the classes are."""
+        rows: list[list[object]] = [[n, *row] for n, row in enumerate(self.means.tolist(), 1)]
+        return [["class", *self.bands], *rows]
 
     def save(self, path: PathLike) -> None:
         """Write the table as CSV."""
@@ -71,8 +77,10 @@ def from_to_table(
     )
     totals = sum(ordered_map(work, reader.windows, portable=True), np.zeros(1))
     pixels, hectares = totals[:, 1:].reshape(2, k, k)
-    means = member_means(values[:, :count], None, result.labels[: len(values)], k)
-    return FromTo(pixels.astype(np.int64), hectares if areas else None, means, pair.files)
+    # The centres, since a class such as a flood's water may be absent at the first date.
+    means = result.centers * scaling.spreads[:count] + scaling.offsets[:count]
+    bands = short_names(pair.dates[0].names)
+    return FromTo(pixels.astype(np.int64), hectares if areas else None, means, bands, pair.files)
 
 
 def _count_pairs(

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from quantize.cluster.models.saved import SavedModel
-from quantize.cluster.options import KMeansOptions
+from quantize.cluster.options import KMeansOptions, require_known_options
 from quantize.raster.classifying.classifier import Classifier
 from quantize.raster.classifying.field_data import FieldDataLike, field_data_files
 from quantize.raster.classifying.fitting import Fitted, fit_model
@@ -144,6 +144,7 @@ def classify(
     >>> classify(np.array([[1, 2, 50], [np.nan, 51, 52]]), 2).labels.tolist()
     [[1, 1, 2], [0, 2, 2]]
     """
+    require_known_options(classify, options)
     masks, notes = mask_rules(mask, mask_values, invert_mask, mask_bits), list[str]()
     check_cleaning(majority, min_size)
     check_window(window)
@@ -159,7 +160,7 @@ def classify(
         refine=refine,
         train=train,
         field=field,
-        options=options,
+        **options,
     )
     with using_jobs(jobs), guarding_inputs(*named_files), on_cluster(client, scene), environment():
         opened = open_scene(

@@ -1,7 +1,8 @@
 """Check the options that decide a model of a scene, or load the model that replaces them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from quantize.cluster.models.saved import SavedModel, refuse_fitting
 from quantize.cluster.options import KMeansOptions
 from quantize.errors import OptionError, require_choice, require_number, require_whole
 from quantize.raster.classifying.field_data import FieldDataLike
+from quantize.raster.scenes.opening import PixelOptions
 from quantize.support.choices import (
     DEFAULT_SCENE_SCALE,
     FITTED_PIXELS,
@@ -28,6 +30,37 @@ from quantize.support.limits import MAX_CLASSES, MAX_REFINED_CLASSES, MAX_SIGMA
 
 # The most principal components. Tuned on the labelled scenes of docs/classifying.md.
 REFINED_COMPONENTS, TRAINED_COMPONENTS = 10, 30
+
+
+class ModelOptions(KMeansOptions, total=False):
+    """What decides a model of a scene, beside k; `classify` describes each option."""
+
+    scale: ScaleName | None
+    pca: int | None
+    smooth: float | None
+    fit: FittedPixels | None
+    init: StartName | ArrayLike | None
+    refine: Refinement | None
+    train: FieldDataLike | None
+    field: str | None
+
+
+class ClassifyOptions(PixelOptions, ModelOptions, total=False):
+    """The options of `classify` that the verbs hand on."""
+
+    model: PathLike | SavedModel | None
+    majority: int
+    min_size: int
+    classes: PathLike | Mapping[int, str] | None
+    window: int | None
+
+
+def plan_of(
+    k: int | Sequence[int] | None, options: ClassifyOptions, confidence: bool
+) -> "SavedModel | Fitting":
+    """`model_or_fitting` with those of the options that concern it."""
+    own: dict[str, Any] = {n: v for n, v in options.items() if n in ModelOptions.__annotations__}
+    return model_or_fitting(options.get("model"), k, confidence=confidence, **own)
 
 
 def load_model(model: PathLike | SavedModel, **fitting_options: object) -> SavedModel:
@@ -68,16 +101,16 @@ def model_or_fitting(
     model: PathLike | SavedModel | None,
     k: int | Sequence[int] | None,
     *,
-    scale: ScaleName | None,
-    pca: int | None,
-    smooth: float | None,
-    fit: FittedPixels | None,
-    init: StartName | ArrayLike | None,
-    refine: Refinement | None,
-    train: FieldDataLike | None,
-    field: str | None,
-    options: KMeansOptions,
+    scale: ScaleName | None = None,
+    pca: int | None = None,
+    smooth: float | None = None,
+    fit: FittedPixels | None = None,
+    init: StartName | ArrayLike | None = None,
+    refine: Refinement | None = None,
+    train: FieldDataLike | None = None,
+    field: str | None = None,
     confidence: bool = False,
+    **options: Unpack[KMeansOptions],
 ) -> SavedModel | Fitting:
     """Load the model, or check the options for fitting one, before any work."""
     if model is not None:

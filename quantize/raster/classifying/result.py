@@ -15,7 +15,7 @@ from quantize.raster.classifying.validation import Validation
 from quantize.raster.io.gdal import environment
 from quantize.raster.maps.class_map import ClassMap
 from quantize.raster.maps.geotiff import write_planes
-from quantize.raster.scenes.bands import is_nameless
+from quantize.raster.scenes.bands import short_names
 from quantize.support.files import PathLike
 
 
@@ -66,7 +66,7 @@ class Classification(ClassMap):
 
     @property
     def bands(self) -> list[str]:
-        return [name.split(" of ")[0] if is_nameless(name) else name for name in self.model.names]
+        return short_names(self.model.names)
 
     def classes(self) -> list[dict[str, Any]]:
         """A row of the class table for each class, with the mean and spread of each band."""

@@ -33,6 +33,8 @@ INCIDENTAL = {
     "output", "window", "client", "jobs", "overwrite", "skip_existing", "save_model", "report",
     "lang", "progress", "zones", "confidence",
 }  # fmt: skip
+# The defaults that no signature shows where these options come among `**options`.
+UNSET = dict.fromkeys(["keep_zeros", "keep_clouds", "invert_mask", "majority", "min_size"], False)
 MOST_LISTED_NUMBERS = 1000
 
 _current: ContextVar[Provenance | None] = ContextVar("provenance", default=None)
@@ -60,10 +62,10 @@ def recorded(function: Callable[Parameters, Result]) -> Callable[Parameters, Res
         given = signature.bind(*args, **kwargs).arguments
         given |= given.pop("options", {})
         inputs = [_plain(given.pop(name), is_file=True) for name in INPUTS if name in given]
-        defaults = {name: each.default for name, each in signature.parameters.items()}
+        defaults = UNSET | {name: each.default for name, each in signature.parameters.items()}
         settings = {
             name: plain
-            for name, value in given.items()
+            for name, value in sorted(given.items())  # Their order must not change a file.
             if name not in INCIDENTAL
             and (plain := _plain(value, name in FILES)) not in (defaults.get(name), [])
         }

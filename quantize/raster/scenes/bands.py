@@ -99,6 +99,11 @@ def named(bands: list[Band]) -> list[Band]:
     ]
 
 
+def short_names(names: Sequence[str]) -> list[str]:
+    """For the headings of a table: "band 2" instead of "band 2 of 6"."""
+    return [name.split(" of ")[0] if is_nameless(name) else name for name in names]
+
+
 def is_nameless(name: str) -> bool:
     return bool(re.fullmatch(r"band \d+ of \d+", name))
 

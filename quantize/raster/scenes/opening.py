@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, TypedDict
 
 from quantize.cluster.models.saved import SavedModel
 from quantize.errors import InputError
@@ -15,7 +15,14 @@ from quantize.raster.products.product import Product
 from quantize.raster.products.sensors import NOT_GROUND
 from quantize.raster.scenes.bands import Band, BandsLike, choose_bands, describe_names
 from quantize.raster.scenes.labelled import is_labelled
-from quantize.raster.scenes.masks import MaskRule
+from quantize.raster.scenes.masks import (
+    MaskBits,
+    MaskInversions,
+    MaskRule,
+    MasksLike,
+    MaskValues,
+    mask_rules,
+)
 from quantize.raster.scenes.matching import bands_for
 from quantize.raster.scenes.quality import quality_masks
 from quantize.raster.scenes.scene import Scene
@@ -24,6 +31,24 @@ from quantize.raster.scenes.zero_border import has_zero_border, without_zeros
 from quantize.running.remote import using_cluster
 from quantize.support.inputs import protect
 from quantize.support.phrases import phrase
+
+
+class PixelOptions(TypedDict, total=False):
+    """Which bands and pixels of a scene to use; `classify` describes each option."""
+
+    bands: BandsLike | None
+    nodata: float | None
+    keep_zeros: bool
+    keep_clouds: bool
+    mask: MasksLike | None
+    mask_values: MaskValues | None
+    mask_bits: MaskBits | None
+    invert_mask: MaskInversions
+
+
+def masks_of(options: PixelOptions) -> tuple[MaskRule, ...]:
+    values, bits = options.get("mask_values"), options.get("mask_bits")
+    return mask_rules(options.get("mask"), values, options.get("invert_mask", False), bits)
 
 
 def open_scene(

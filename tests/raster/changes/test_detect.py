@@ -157,3 +157,12 @@ def test_it_says_when_the_data_cannot_tell(cli, write, scene):
         dates = write("before.tif", scene), write("after.tif", after)
         [record] = cli("change", *dates, "--json", "--overwrite").records
         assert not record["reliable"] and "cannot tell" in record["notes"][0]
+
+
+def test_a_class_that_is_new_at_the_second_date_has_its_own_means(scene):
+    after = scene.copy()
+    after[:, *PATCH] = 400
+    table = detect_change(scene, after * 2, k=3).from_to
+    assert table.pixels[2].sum() == 0
+    assert table.mean_rows()[0] == ["class", *(f"band {n}" for n in range(1, 7))]
+    np.testing.assert_allclose(table.means[2], 400, rtol=0.01)
