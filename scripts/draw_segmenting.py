@@ -1,4 +1,4 @@
-"""Draws the pictures of docs/segment.md. The leaf and the seeds are made up here."""
+"""Draws the pictures of docs/segment.md, and makes up the leaf and seeds in docs/samples."""
 
 from pathlib import Path
 
@@ -31,6 +31,10 @@ def photographed(colors):
     return np.uint8((soft + RANDOM.normal(0, 3, soft.shape)).clip(0, 255))
 
 
+def keep(name, pixels):
+    Image.fromarray(pixels).save(ROOT / "docs/samples" / name, quality=92)
+
+
 def save(name, *panels):
     drawn = [Panel(image.convert("RGB"), *texts) for image, *texts in panels]
     draw_sheet(drawn).save(ROOT / "docs/img" / name, quality=88)
@@ -56,6 +60,9 @@ def draw_classes():
     clear = np.unravel_index(ndimage.distance_transform_edt(leaf & ~spots).argmax(), Y.shape)
     middles = {"cloth": (20, 20), "healthy": clear, "diseased": (150, 260)}
     examples = {n: picture[y - 12 : y + 12, x - 12 : x + 12] for n, (y, x) in middles.items()}
+    keep("leaf.jpg", picture)
+    for name, pixels in examples.items():
+        keep(f"{name}.png", pixels)
     result = quantize.segment(picture, example=examples, background="cloth")
     swatches = Image.fromarray(np.hstack([*examples.values()])).resize((315, 105), 0)
     shares = ", ".join(f"{row['name']} {row['share']:.1%}" for row in result.classes[1:])
@@ -76,6 +83,7 @@ def draw_seeds():
             reach = ellipse(*place, 19, 15, RANDOM.uniform(0, np.pi))
             colors[reach < 1] = np.outer(1 - 0.2 * reach[reach < 1] ** 2, [165, 120, 70])
     picture = photographed(colors * np.exp(-(ellipse(80, 330, 380, 380) ** 2))[..., None])
+    keep("seeds.jpg", picture)
     flat = quantize.segment(picture, 2, flatten=True, objects=True)
     save(
         "light.jpg",
