@@ -1,6 +1,5 @@
 """Decode samples of more than 8 bits, which Pillow cuts short in colour and rescales in a PPM."""
 
-import logging
 import math
 from typing import Any
 
@@ -10,27 +9,25 @@ from PIL import TiffImagePlugin
 from quantize._typing import Array
 from quantize.image.containers import netpbm
 
-PREMULTIPLIED, SEPARATE_PLANES = 1, 2
-
-# libpng remarks on every interlaced file; without a handler, Python would print that.
-logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+PREMULTIPLIED = 1
 
 
-def decode_deep_png(content: bytes) -> Array:
-    """A transparent colour comes back as alpha."""
-    from imagecodecs import png_decode
+def decode_deep_png(content: bytes, clear_color: bytes) -> Array:
+    """`clear_color` is the body of any tRNS chunk, which comes back as alpha."""
+    from quantize.raster.io.deep_pictures import png_samples
 
-    return np.atleast_3d(png_decode(content))
+    samples = png_samples(content)
+    if samples.shape[2] % 2 == 0 or len(clear_color) != 2 * samples.shape[2]:
+        return samples
+    is_shown = (samples != np.frombuffer(clear_color, ">u2")).any(axis=2)
+    return np.dstack([samples, is_shown * np.uint16(0xFFFF)])
 
 
 def decode_deep_tiff(content: bytes, page: Any) -> Array:
     """The RGB or RGBA samples of the page that Pillow has open."""
-    from imagecodecs import tiff_decode
+    from quantize.raster.io.deep_pictures import tiff_samples
 
-    samples = tiff_decode(content, index=page.tell())
-    if page.tag_v2.get(TiffImagePlugin.PLANAR_CONFIGURATION) == SEPARATE_PLANES:
-        samples = np.moveaxis(samples, 0, 2)
-    samples = samples[..., : len(page.mode)]
+    samples = tiff_samples(content, page.tag_v2.offset)[..., : len(page.mode)]
     if PREMULTIPLIED in page.tag_v2.get(TiffImagePlugin.EXTRASAMPLES, ())[:1]:
         gains = np.float32(0xFFFF) / np.maximum(samples[..., 3:], 1)
         samples[..., :3] = np.rint(samples[..., :3] * gains).clip(0, 0xFFFF)

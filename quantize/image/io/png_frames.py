@@ -30,7 +30,7 @@ def png_frames(content: bytes, count: int) -> Iterator[Frame]:
     def decode(size: bytes, data: list[bytes]) -> Array:
         still = _file([(b"IHDR", size + header[8:]), *tables, (b"IDAT", b"".join(data))])
         if is_deep:
-            return decode_deep_png(still)
+            return decode_deep_png(still, dict(tables).get(b"tRNS", b""))
         return np.asarray(Image.open(io.BytesIO(still), formats=["PNG"]).convert("RGBA"))
 
     def layer(control: bytes, data: list[bytes]) -> Layer:
