@@ -1,8 +1,10 @@
 """Points laid out for the kernels, and the one pass over them that every method uses."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -32,6 +34,8 @@ BATCH_VALUES = 1 << 18
 MIN_BATCH_BLOCKS = 32
 EUCLIDEAN = Distance()
 
+Layout = TypeVar("Layout")
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -42,6 +46,11 @@ class Assignment:
     sums: Array  # (k, dimensions), weighted
     masses: Array
     errors: Array
+
+    @classmethod
+    def of(cls, labels: Array, distances: Array, totals: Array) -> "Assignment":
+        """From the kernels' table, with a row of sums, weight and error for each cluster."""
+        return cls(labels, distances, totals[:, :-2], totals[:, -2], totals[:, -1])
 
     @property
     def sse(self) -> float:
@@ -72,12 +81,21 @@ class PointSet:
         self.rows, self.distance, self.is_ordered = rows, distance, is_ordered
         self.is_weighted = weights is not None
         self.precision = np.dtype(np.float64)
-        self.blocks = _empty_blocks(rows, rows.dtype)
-        self._weights = np.zeros(len(self.blocks.values) * BLOCK)
+        self._weights = np.zeros(_whole(len(rows), BLOCK))
         self.weights = self._weights[: len(rows)]
         self.weights[:] = 1 if weights is None else weights
-        self.batches = spans(len(self.blocks.values), _batch_blocks(rows))
-        for_each(lambda at: pack_blocks(rows[point_span(at)], self._batch(at)), self.batches)
+        self.batches = spans(len(self._weights) // BLOCK, _batch_blocks(rows))
+        self._layouts: dict[Callable[..., Any], Any] = {}  # Its twins share them.
+
+    def laid_out(self, lay_out: Callable[["PointSet"], Layout]) -> Layout:
+        """A copy of the points in a layout that some kernels need, made on first use."""
+        if lay_out not in self._layouts:
+            self._layouts[lay_out] = lay_out(self)
+        return cast(Layout, self._layouts[lay_out])
+
+    @property
+    def blocks(self) -> Blocks:
+        return self.laid_out(_packed)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -94,10 +112,10 @@ class PointSet:
         """Give every point to its nearest centre. `known` labels, padded, save the search."""
         labels = np.empty(len(self._weights), np.int32) if known is None else known
         distances = np.empty(len(self._weights))
-        centers = centers.astype(self.precision, copy=False)
+        centers, every = centers.astype(self.precision, copy=False), self.blocks
 
         def assign_batch(at: slice) -> Array:
-            blocks, points = self._batch(at), point_span(at)
+            blocks, points = _batch(every, at), point_span(at)
             found = labels[points], distances[points]
             totals = np.zeros((len(centers), centers.shape[1] + 2))
             if known is None:
@@ -108,20 +126,17 @@ class PointSet:
             return totals
 
         totals = reduce(np.add, ordered_map(assign_batch, self.batches))
-        count = len(self)
-        return Assignment(
-            labels[:count], distances[:count], totals[:, :-2], totals[:, -2], totals[:, -1]
-        )
+        return Assignment.of(labels[: len(self)], distances[: len(self)], totals)
 
     def distances_to(self, centers: Array) -> Array:
         """Each point's distance to the nearest of `centers`."""
         labels = np.empty(len(self._weights), np.int32)
         distances = np.empty(len(self._weights))
-        centers = centers.astype(self.precision, copy=False)
+        centers, every = centers.astype(self.precision, copy=False), self.blocks
 
         def measure_batch(at: slice) -> None:
             found = labels[point_span(at)], distances[point_span(at)]
-            assign_blocks(self._batch(at), _search(centers, self.distance), *found)
+            assign_blocks(_batch(every, at), _search(centers, self.distance), *found)
 
         for_each(measure_batch, self.batches)
         return distances[: len(self)]
@@ -167,10 +182,16 @@ class PointSet:
         # Not a dot product: BLAS rounds differently for each number of threads.
         return float((self.weights * values).sum())
 
-    def _batch(self, at: slice) -> Blocks:
-        if len(self.batches) == 1:
-            return self.blocks
-        return Blocks(self.blocks.values[at], self.blocks.boxes[at])
+
+def _packed(points: PointSet) -> Blocks:
+    rows, blocks = points.rows, _empty_blocks(points.rows, points.rows.dtype)
+    for_each(lambda at: pack_blocks(rows[point_span(at)], _batch(blocks, at)), points.batches)
+    return blocks
+
+
+def _batch(blocks: Blocks, at: slice) -> Blocks:
+    is_whole = at.stop - at.start == len(blocks.values)
+    return blocks if is_whole else Blocks(blocks.values[at], blocks.boxes[at])
 
 
 def nearest_centers(rows: Array, centers: Array, distance: Distance = EUCLIDEAN) -> Array:

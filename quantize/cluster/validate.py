@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from quantize._typing import Array
 from quantize.errors import InputError, OptionError, require_choice
+from quantize.running.parallel import ordered_map, spans
 from quantize.support.choices import STARTS
 
 # Squares and their sums must stay finite, and must not vanish.
@@ -19,6 +20,7 @@ FLOAT32_RANGE = 1e-9, 1e15
 TOTAL_WEIGHTS = 2.0**-40, 2.0**40
 # A lighter share of the total could vanish in a product, or overflow as a divisor.
 LIGHTEST_SHARE = 1e-140
+CACHED_VALUES = 1 << 19
 
 
 def checked_points(points: ArrayLike, name: str = "points", first_column: int = 0) -> Array:
@@ -30,7 +32,7 @@ def checked_points(points: ArrayLike, name: str = "points", first_column: int = 
         raise InputError(f"{name} must have one row for each point, not the shape {rows.shape}")
     if not rows.size:
         raise InputError(f"{name} is empty: its shape is {rows.shape}")
-    size = max(-float(rows.min()), float(rows.max()))
+    size = _largest_size(rows)
     if not size <= LARGEST_VALUE:
         row, column = np.argwhere(~(np.abs(rows, dtype=np.float64) <= LARGEST_VALUE))[0]
         place = f"row {row}, column {first_column + column}"
@@ -38,6 +40,18 @@ def checked_points(points: ArrayLike, name: str = "points", first_column: int = 
     if not FLOAT32_RANGE[0] <= size <= FLOAT32_RANGE[1]:
         rows = rows.astype(np.float64, copy=False)
     return np.ascontiguousarray(rows)
+
+
+def _largest_size(rows: Array) -> float:
+    """NaN if any value is. A part at a time, so that its second reading is from the cache."""
+
+    def size_of(at: slice) -> float:
+        return max(-float(rows[at].min()), float(rows[at].max()))
+
+    if rows.size <= 16 * CACHED_VALUES or not rows.flags.c_contiguous:
+        return size_of(slice(None))
+    parts = spans(len(rows), max(1, CACHED_VALUES // rows.shape[1]))
+    return float(np.max(list(ordered_map(size_of, parts))))
 
 
 def require_measurable(rows: Array) -> None:

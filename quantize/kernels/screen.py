@@ -41,7 +41,7 @@ class Batch(NamedTuple):
 
 
 @helper
-def _ranked(ranking: Ranking, score: Lanes, label: int) -> Ranking:
+def ranked(ranking: Ranking, score: Lanes, label: int) -> Ranking:
     best, second, labels = ranking
     second = simd.minimum(second, simd.maximum(best, score))
     return simd.minimum(best, score), second, simd.where(score < best, label, labels)
@@ -68,15 +68,15 @@ def _rank(screen: Screen, batch: Batch, upcoming: int, step: int) -> tuple[Ranki
             a2, b2 = simd.add_product(a2, a, four[2]), simd.add_product(b2, b, four[2])
             a3, b3 = simd.add_product(a3, a, four[3]), simd.add_product(b3, b, four[3])
         first = group * CENTERS_AT_ONCE
-        left, right = _ranked(left, a0, first), _ranked(right, b0, first)
-        left, right = _ranked(left, a1, first + 1), _ranked(right, b1, first + 1)
-        left, right = _ranked(left, a2, first + 2), _ranked(right, b2, first + 2)
-        left, right = _ranked(left, a3, first + 3), _ranked(right, b3, first + 3)
+        left, right = ranked(left, a0, first), ranked(right, b0, first)
+        left, right = ranked(left, a1, first + 1), ranked(right, b1, first + 1)
+        left, right = ranked(left, a2, first + 2), ranked(right, b2, first + 2)
+        left, right = ranked(left, a3, first + 3), ranked(right, b3, first + 3)
     return left, right
 
 
 @helper
-def _careful_label(point: Array, columns: Array) -> int:
+def careful_label(point: Array, columns: Array) -> int:
     label, least = 0, np.inf
     for first in range(0, columns.shape[1], LANES):
         distances = squared_distances(columns, first, point)
@@ -104,7 +104,7 @@ def _store_labels(batch: Batch, screen: Screen, first: int, ranking: Ranking, le
         for axis in range(len(row)):
             row[axis] = values[axis, uint32(point % BLOCK)]
         if doubtful >> lane & 1:
-            batch.labels[point], doubts = _careful_label(row, screen.columns), doubts + 1
+            batch.labels[point], doubts = careful_label(row, screen.columns), doubts + 1
         if batch.labels[point] != batch.before[point]:
             _add(batch.changes[batch.labels[point]], row, weight)
             _add(batch.changes[batch.before[point]], row, -weight)

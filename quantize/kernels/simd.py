@@ -63,6 +63,12 @@ def add_product(total: Lanes, a: Lanes, b: Any) -> Lanes:
     return total + a * b
 
 
+def add_pairs(total: Lanes, pairs: Lanes, pair: Any) -> Lanes:
+    """total + the dot products of pairs of int16, each of which is held in one int32."""
+    halves = pairs.view(np.int16).reshape(-1, 2).astype(np.int32)
+    return total + halves @ np.array([pair], np.int32).view(np.int16)
+
+
 def sqrt(lanes: Lanes) -> Lanes:
     return np.sqrt(lanes)
 

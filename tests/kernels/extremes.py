@@ -113,8 +113,8 @@ def try_classes():
 def try_many_points():
     """Only these are screened."""
     rng = np.random.default_rng(0)
-    for scale, k in product([1e-8, 1e14], [1, 9, 17]):
-        points = rng.integers(3, size=(16_385, 4)) * scale
+    for scale, k, shape in product([1e-8, 1e14], [1, 9, 17], [(16_385, 4), (1_987, 33)]):
+        points = rng.integers(3, size=shape) * scale
         weights = 10 ** rng.uniform(0, 5, len(points))
         result = quantize.kmeans(points, k, weights, "first", max_iter=3)
         require_finite(result.centers, result.sse)

@@ -40,7 +40,7 @@ def test_machine_code_equals_the_same_kernels_run_as_python(monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("columns", "k"), [(3, 9), (7, 40), (130, 21)])
+@pytest.mark.parametrize(("columns", "k"), [(3, 9), (7, 40), (31, 21)])
 def test_screening_first_gives_the_numbers_of_a_careful_pass(dtype, columns, k):
     rows = reference.blobs(0, 70_001 // columns, columns).round(1).astype(dtype)
     points = PointSet(rows, np.arange(len(rows)) % 3 / 2)
@@ -48,6 +48,32 @@ def test_screening_first_gives_the_numbers_of_a_careful_pass(dtype, columns, k):
     assert assign_fully != points.assign
     centers = rows[:k].astype(float, order="F")
     np.testing.assert_equal(vars(assign_fully(centers)), vars(points.assign(centers)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("columns", "k"), [(32, 1), (33, 5), (130, 21), (1001, 7)])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-8, 0), (1e9, 0), (1, 1e4)])
+def test_wide_points_are_screened_to_the_labels_of_a_careful_pass(dtype, columns, k, scale, shift):
+    rng = np.random.default_rng(columns)
+    rows = reference.blobs(0, 70_001 // columns + 1, columns)
+    centers = rows[:k].copy()
+    # A tenth of the points lie so near a border that 16 bits cannot tell their side.
+    count = len(rows) // 10
+    pairs = centers[rng.integers(k, size=(2, count))]
+    rows[-count:] = pairs.mean(axis=0) + rng.normal(0, 1e-4, (count, columns))
+    rows[k] *= 1000
+    rows, centers = (rows * scale + shift).astype(dtype), centers * scale + shift
+    points = PointSet(rows, np.arange(len(rows)) % 3 / 2)
+    assign, assign_fully = passes_over(points)
+    assert assign != points.assign
+    assign(rows[-k:].astype(float))
+    quick, full, careful = assign(centers), assign_fully(centers), points.assign(centers)
+    for found in (quick, full):
+        np.testing.assert_array_equal(found.labels, careful.labels)
+        np.testing.assert_allclose(found.sums, careful.sums, 1e-9, 1e-9 * scale)
+        np.testing.assert_allclose(found.masses, careful.masses)
+        assert found.sse == pytest.approx(careful.sse, rel=1e-6, abs=0)
+    np.testing.assert_allclose(full.distances, careful.distances, 1e-12)
 
 
 @given(st.integers(0, 999), st.integers(1, 30))

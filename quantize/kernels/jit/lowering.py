@@ -143,6 +143,15 @@ class _Emitter:
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         return self.builder.call(function, values)
 
+    def add_pairs(self, total: Any, pairs: Any, pair: Any) -> Any:
+        """In the form that LLVM turns into one instruction, where the processor has one."""
+        builder = self.builder
+        narrow, wide = (ir.VectorType(ir.IntType(size), 2 * LANES) for size in (16, 32))
+        a, b = (builder.bitcast(self.lanes(each, types.int32), narrow) for each in (pairs, pair))
+        products = builder.mul(builder.sext(a, wide), builder.sext(b, wide))
+        even, odd = (self._pick(products, list(range(at, 2 * LANES, 2))) for at in (0, 1))
+        return builder.add(total[0], builder.add(even, odd))
+
     def bits(self, mask: Any) -> Any:
         return self.builder.zext(self.builder.bitcast(mask[0], ir.IntType(LANES)), ir.IntType(64))
 
@@ -242,6 +251,9 @@ def _define_all() -> None:
     _define(simd.lowest_bit, lambda _: types.int64, _Emitter.lowest_bit, integer)
     _define(simd.count_bits, lambda _: types.int64, _Emitter.count_bits, integer)
     _define(simd.bit_length, lambda _: types.int64, _Emitter.bit_length, integer)
+    _define(
+        simd.add_pairs, lambda total, *_: total, _Emitter.add_pairs, LanesType, LanesType, integer
+    )
     colors = LanesType(types.uint32)
     _define(simd.load_colors, lambda *_: colors, _Emitter.load_colors, array, integer)
     for caster, source in ((simd.splat, types.Number), (simd.convert, LanesType)):
