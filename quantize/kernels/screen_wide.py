@@ -5,6 +5,7 @@ fast. Each point has a unit of its own and a known rounding error. As in `screen
 two best centres lie within the bound on that error is measured carefully.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -74,7 +75,7 @@ def encode_rows(
             step = simd.load(steps, at)
             squares, sizes = squares + step * step, simd.maximum(sizes, step * step)
         unit = max(simd.total(squares) / LONGEST**2, simd.largest(sizes) / LARGEST**2)
-        codes.units[point] = np.sqrt(unit) + LEAST_STEP
+        codes.units[point] = math.sqrt(unit) + LEAST_STEP
         scale = float32(1) / codes.units[point]
         for at in range(0, columns, LANES):
             exact = simd.load(steps, at) * scale
@@ -83,7 +84,7 @@ def encode_rows(
             simd.store(whole, at, rounded)
             rest = exact - simd.convert(rounded, steps)
             lost = lost + rest * rest
-        codes.errors[point] = np.sqrt(simd.total(lost)) * codes.units[point]
+        codes.errors[point] = math.sqrt(simd.total(lost)) * codes.units[point]
         pairs, lane = codes.pairs[uint32(point // LANES)], uint32(point % LANES)
         for pair in range(len(pairs)):
             pairs[pair, lane] = words[pair]
