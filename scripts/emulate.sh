@@ -48,13 +48,16 @@ if [ "$platform" = windows ]; then
         rm -f "$home/python/DLLs/_wmi.pyd" # It crashes Wine 8, and Python does without.
         # pip reads markers for this machine, so it misses what only Windows needs.
         install_libraries --platform win_amd64 colorama tzdata
+        # Wine 8 lacks this call, and shutil does without.
+        echo 'import _winapi; vars(_winapi).pop("CopyFile2", None)' >"$libraries/wine.pth"
         wine winecfg -v win10
         touch "$home/ready"
     fi
     WINEPATH="$(windows_path "$home/python");$(windows_path "$home/python/Library/bin")"
     PYTHONPATH=$(windows_path "$project")
     NUMBA_CACHE_DIR=$(windows_path "$NUMBA_CACHE_DIR")
-    export WINEPATH PYTHONPATH WINEDLLOVERRIDES=ucrtbase=n,b
+    # Python's own C library, and no debugger to wait for after a crash.
+    export WINEPATH PYTHONPATH WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe=d'
     # Python cannot start on a file that Linux opened for it, but it can on a pipe.
     wine "$home/python/python.exe" "$@" </dev/null 2> >(cat >&2) | cat
 else

@@ -92,7 +92,7 @@ def _write_geojson(path: PathLike, class_map: Scene, names: Mapping[int, str]) -
             "GeoJSON; use --min-size, or --polygons gpkg"
         )
     separator = "\n"
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         file.write('{"type": "FeatureCollection", "features": [')
         for placing in placings(class_map.grid):
             for polygons in _polygons(class_map, placing.part, names):
