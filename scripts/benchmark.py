@@ -23,7 +23,8 @@ SCALES = 1, 10
 
 def run_command(command, **environment):
     """Seconds, peak megabytes and seconds of processor time."""
-    words = [sys.executable, "-m", "quantize", *command.split(), "--overwrite", "--quiet"]
+    words = [sys.executable, "-m", "quantize", *command.split(), "--quiet"]
+    words += [] if "--skip-existing" in words else ["--overwrite"]
     start = time.perf_counter()
     child = subprocess.Popen(words, stdout=subprocess.DEVNULL, env=os.environ | environment)
     _, status, usage = os.wait4(child.pid, 0)

@@ -106,6 +106,7 @@ def cases(scale):
         Case("compress frames.gif --quality 80 -o out/"),
         Case("compress site -o out/site --copy-others --exclude 1/"),
         Case("compress site --dry-run"),
+        Case("compress site -o out/resumed --skip-existing"),
         compress("folder", each_of_folder),
         compress("folder", each_of_folder, shared_palette=True),
         Case("compress folder -o out/ --report out/report.html"),

@@ -32,7 +32,7 @@ def photographed(colors):
 
 
 def keep(name, pixels):
-    Image.fromarray(pixels).save(ROOT / "docs/samples" / name, quality=92)
+    Image.fromarray(pixels).save(ROOT / "docs/samples" / name, quality=92, subsampling=0)
 
 
 def save(name, *panels):

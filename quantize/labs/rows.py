@@ -62,6 +62,7 @@ class Rows:
         if choices.columns is None:
             measurements, notes = default_columns(table, truth=choices.truth)
             places = choose(table, measurements)
+            notes = [] if is_typed(choices.data) else notes  # Such as that A and B are words.
         else:
             places, notes = find_columns(table, choices.columns), []
         if len(places) not in counts:

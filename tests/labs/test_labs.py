@@ -204,3 +204,9 @@ def test_the_customers_report_scores_the_fit_that_it_shows(max_iter):
 def test_the_docstrings_examples_run():
     failed, attempted = doctest.testmod(labs)
     assert attempted and not failed
+
+
+def test_the_names_of_typed_points_need_no_note(cli):
+    notes = cli("lab", "table", "A(1,1) B(2,1) C(4,3) D(5,4)", "-k", 2).stderr
+    assert "Columns used: x, y." in notes
+    assert "Left out" not in notes

@@ -24,6 +24,8 @@ DISTINCT_COLORS = [
     "#1b6b3a", "#1f4e9c", "#e6c84f", "#c62f2f", "#7cb342", "#4fb0d8",
     "#8d5a2b", "#e377a8", "#7b4fa3", "#f08c1d", "#00897b", "#b9b9b9",
 ]  # fmt: skip
+# From dark to light, for a scene that is shown in grey and so has no hues to follow.
+RAMP = np.array([(0x2B, 0x2A, 0x7A), (0x00, 0x89, 0x7B), (0x7C, 0xB3, 0x42), (0xF5, 0xE0, 0x5A)])
 # A class's hue counts for so much more than its lightness, or a grey town would come out green.
 HUE_WEIGHT = 3
 # For a cluster's number, its class's name and its colour; of each, the likeliest first.
@@ -36,6 +38,11 @@ HEADINGS = (
 
 def class_colors(looks: Array) -> tuple[str, ...]:
     """Distinct colours, paired with classes that look like them: rows of RGB in 0..1."""
+    if len(looks) <= len(DISTINCT_COLORS) and not np.ptp(looks, axis=1).any():
+        ranks = looks[:, 0].argsort(kind="stable").argsort() / max(1, len(looks) - 1)
+        stops = np.linspace(0, 1, len(RAMP))
+        shades = np.transpose([np.interp(ranks, stops, channel) for channel in RAMP.T])
+        return tuple("#" + bytes(shade).hex() for shade in shades.round().astype(np.uint8).tolist())
     colors = DISTINCT_COLORS.copy()
     for number in range(len(colors), len(looks)):
         shade = number * 0.382 % 1, 0.35 + number % 3 * 0.25, 0.95 - number % 2 * 0.35

@@ -63,3 +63,8 @@ def test_in_counts_only_water_is_blue(samples, write, tmp_path, bands):
     result = classify(tmp_path / "bands", 4, bands=bands)
     colors = result.legend.rgba[result.labels[[300, 30, 280], [340, 30, 50]], :3]
     assert colors.argmax(axis=1).tolist() == [2, 1, 0]  # sea, forest and town
+
+
+def test_the_colours_of_one_band_run_from_dark_to_light():
+    colors = classify(np.arange(400.0).reshape(20, 20), 7).legend.rgba[1:, :3]
+    assert (np.diff(colors @ [0.3, 0.6, 0.1]) > 10).all()
