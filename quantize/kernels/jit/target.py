@@ -133,7 +133,7 @@ class _Descriptor(registry.CPUTarget):  # type: ignore[misc]
         return _TargetContext(self.typing_context, TARGET)
 
 
-class _Translator(dispatcher.Dispatcher):  # type: ignore[misc]
+class _Translator(dispatcher.Dispatcher):
     targetdescr = _Descriptor(TARGET)
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -153,7 +153,7 @@ def translate(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     return translator.overloads[kinds]
 
 
-class _Target(target_extension.CPU):
+class _Target(target_extension.CPU):  # type: ignore[misc]
     pass
 
 
