@@ -6,28 +6,39 @@ import logging
 import os
 import sys
 import warnings
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 import click
 
 from quantize import __version__
-from quantize.cli.assess import assess
-from quantize.cli.change import change
-from quantize.cli.classify import classify
-from quantize.cli.cluster import cluster
-from quantize.cli.compare import compare
-from quantize.cli.compress import compress
 from quantize.cli.console import NoteHandler, printable
-from quantize.cli.lab import lab
-from quantize.cli.palette import palette
-from quantize.cli.sample import sample
-from quantize.cli.segment import segment
 from quantize.cli.wildcards import expanded
 from quantize.errors import OptionError
 from quantize.running.batch import describe_failure
 from quantize.running.memory import keep_freed_memory
 
 INTERRUPTED = 130
+VERBS = (
+    *("segment", "compress", "palette", "compare", "classify", "change", "sample", "assess"),
+    *("cluster", "lab", "compile"),
+)
+
+
+class _Commands(Mapping[str, click.Command]):
+    """Loads a verb's module only when it is asked for."""
+
+    def __getitem__(self, verb: str) -> click.Command:
+        if verb not in VERBS:
+            raise KeyError(verb)
+        return getattr(import_module(f"quantize.cli.{verb}"), verb)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(VERBS)
+
+    def __len__(self) -> int:
+        return len(VERBS)
 
 
 class _Verbs(click.Group):
@@ -52,7 +63,7 @@ class _Verbs(click.Group):
 
 @click.group(
     cls=_Verbs,
-    commands=[segment, compress, palette, compare, classify, change, sample, assess, cluster, lab],
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="quantize")

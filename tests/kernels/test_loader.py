@@ -11,6 +11,7 @@ import pytest
 
 from quantize.kernels.histogram import mean_colors
 from quantize.kernels.jit import cache
+from quantize.kernels.jit.processor import host
 
 PROGRAM = """
 import logging, sys
@@ -63,13 +64,14 @@ def test_a_changed_kernel_is_compiled_again(tmp_path):
 def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_build", cache._build.__wrapped__)
     monkeypatch.chdir(tmp_path)
-    paths = [cache.cache_path("kernel", "float32")]
+    paths = set()
 
-    def is_new():
-        paths.append(cache.cache_path("kernel", "float32"))
-        return paths[-1] not in paths[:-1]
+    def is_new(layout=int, processor=None):
+        name, known = cache.entry_name(mean_colors.__wrapped__, layout), len(paths)
+        paths.add(cache.path_of(name, processor or host(), tmp_path))
+        return len(paths) > known
 
-    assert cache.cache_path("kernel", "float64") not in paths
+    assert is_new() and is_new(float)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "3")
     assert not is_new()
     for setting in ("NUMBA_OPT", "NUMBA_BOUNDSCHECK", "NUMBA_LOOP_VECTORIZE"):
@@ -80,8 +82,7 @@ def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
     Path("_version.py").write_text("version = '9.9'")
     monkeypatch.setattr(cache, "numba_version_file", lambda: Path("_version.py"))
     assert is_new()
-    monkeypatch.setattr(cache, "name_and_features", lambda: ("another", ""))
-    assert is_new()
+    assert is_new(processor=host()._replace(features=host().features[1:]))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +91,7 @@ def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
         # An override of a method that has gone would be ignored without a word.
         "numba.core.base:BaseContext.enable_boundscheck",
         "numba.core.base:BaseContext.get_arg_packer",
+        "numba.core.base:BaseContext.get_constant_generic",
         "numba.core.codegen:CPUCodegen.create_library",
         "numba.core.cpu:CPUContext.get_executable",
         "numba.core.cpu:CPUContext.load_additional_registries",

@@ -46,7 +46,7 @@ def sections(documented):
     return set(re.findall(r"^(\w[\w ]*)\n-{3,}$", inspect.cleandoc(documented.__doc__), re.M))
 
 
-@pytest.mark.parametrize("verb", main.commands)
+@pytest.mark.parametrize("verb", [verb for verb in main.commands if verb != "compile"])
 def test_every_option_of_a_command_is_a_keyword_of_its_function(verb):
     assert options_of(verb) - keywords(PUBLIC[f"{verb}_files"]) == set()
 

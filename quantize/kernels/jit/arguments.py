@@ -38,6 +38,7 @@ def flatten(values: tuple[Any, ...], words: list[int]) -> Layout:
         elif isinstance(value, tuple):
             layouts.append(flatten(value, words))
         elif isinstance(value, Fixed):
+            words.append(value)
             layouts.append((Fixed, int(value)))
         elif isinstance(value, FLOATS):
             words += struct.unpack("q", struct.pack("d", value))
@@ -46,3 +47,15 @@ def flatten(values: tuple[Any, ...], words: list[int]) -> Layout:
             words.append(int(value))
             layouts.append(int)
     return type(values), tuple(layouts)
+
+
+def generalized(layout: Layout) -> Layout:
+    """The layout that reads every number and length from the words, and so suits more calls."""
+    if layout in (int, float):
+        return layout
+    kind, detail = layout[:2]
+    if kind is Fixed:
+        return int
+    if isinstance(detail, int):
+        return kind, detail, False
+    return kind, tuple(map(generalized, detail))

@@ -15,6 +15,7 @@ import quantize.kernels.jit.lowering  # noqa: F401 (teaches numba the functions 
 from quantize.kernels.jit import arrays
 from quantize.kernels.jit.arguments import COLOR_CHANNELS, DATA_FIELD, SHAPE_FIELD, Fixed, Layout
 from quantize.kernels.jit.arrays import WORD
+from quantize.kernels.jit.processor import MANY_REGISTERS, Processor
 from quantize.kernels.jit.target import translate
 
 RUNTIME_PREFIXES = ("numba_", "NRT_", "Py", "__svml")
@@ -38,8 +39,14 @@ def kernel_module(
     return module
 
 
-def machine_code(module: Any, machine: Any) -> bytes:
+def machine_code(module: Any, processor: Processor) -> bytes:
     """Optimise the module in place, and make an object file of it."""
+    setting = f"@{MANY_REGISTERS!r} = constant i64 {processor.has_many_registers:d}"
+    module.link_in(llvm.parse_assembly(setting))
+    for variable in module.global_variables:  # All kernels are loaded into one namespace.
+        if not variable.is_declaration:
+            variable.linkage = "internal"
+    machine = processor.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=int(numba.config.OPT))
     tuning.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)
     tuning.slp_vectorization = bool(numba.config.SLP_VECTORIZE)
@@ -87,6 +94,7 @@ def _unpack(context: Any, builder: Any, layout: Layout, words: Iterator[Any]) ->
         parts = [_unpack(context, builder, part, words) for part in layout[1]]
         return context.make_tuple(builder, kind, parts)
     if isinstance(layout, tuple) and layout[0] is Fixed:
+        next(words)
         return WORD(layout[1])
     if not isinstance(kind, types.Array):
         return builder.bitcast(next(words), context.get_value_type(kind))

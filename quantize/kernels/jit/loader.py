@@ -19,7 +19,7 @@ import os
 import threading
 from array import array
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -28,16 +28,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quantize._typing import Array
-from quantize.kernels.jit.arguments import Layout, flatten
-from quantize.kernels.jit.cache import cache_path, read_code, write_code
-from quantize.kernels.jit.fingerprint import fingerprint
-from quantize.kernels.jit.processor import target_machine
+from quantize.errors import OutputError
+from quantize.kernels.jit.arguments import Layout, flatten, generalized
+from quantize.kernels.jit.cache import entry_name, find_code, path_of, users_folder, write_code
+from quantize.kernels.jit.processor import Processor, host, stand_ins
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned", int, None)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-ENTRY_POINT = "quantize_entry"
 PROTOTYPE = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 CACHE_LINE = 64
 
@@ -49,7 +48,8 @@ float32: Any = np.float32
 float64: Any = np.float64
 
 helpers: list[Callable[..., Any]] = []
-_engines: list[Any] = []  # Machine code lives only as long as its engine.
+called: list[tuple[Callable[..., Any], Layout]] = []
+_entries: dict[str, Any] = {}
 _loading = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -92,22 +92,42 @@ def kernel(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retur
     return call
 
 
-def _load(function: Callable[..., Any], layout: Layout) -> Any:
-    path = cache_path(function.__name__, fingerprint((function, layout)))
-    code = read_code(path)
-    if code is None:
-        _announce_compiling()
-        with _without_collecting():
-            from quantize.kernels.jit.codegen import kernel_module, machine_code
+def compile_for(
+    processor: Processor, function: Callable[..., Any], layout: Layout, name: str
+) -> bytes:
+    with _without_collecting():
+        from quantize.kernels.jit.codegen import kernel_module, machine_code
 
-            module = kernel_module(function, layout, helpers, ENTRY_POINT)
-            code = machine_code(module, target_machine())
-        write_code(path, code)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    _engines.append(engine)
-    return PROTOTYPE(engine.get_function_address(ENTRY_POINT))
+        return machine_code(kernel_module(function, layout, helpers, name), processor)
+
+
+def _load(function: Callable[..., Any], layout: Layout) -> Any:
+    """Code for this very layout if there is any, else general code from `portable`, else new."""
+    called.append((function, layout))
+    name = entry_name(function, layout)
+    if code := find_code(name, (host(), *stand_ins())):
+        return _linked(name, code)
+    general = entry_name(function, generalized(layout))
+    if code := find_code(general, stand_ins()):
+        return _linked(general, code)
+    _announce_compiling()
+    code = compile_for(host(), function, layout, name)
+    with suppress(OutputError):  # Where nothing is writable, each run compiles.
+        write_code(path_of(name, host(), users_folder()), code)
+    return _linked(name, code)
+
+
+def _linked(name: str, code: bytes) -> Any:
+    if name not in _entries:
+        _engine().add_object_file(llvm.ObjectFileRef.from_data(code))
+        _engine().finalize_object()
+        _entries[name] = PROTOTYPE(_engine().get_function_address(name))
+    return _entries[name]
+
+
+@cache
+def _engine() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), host().target_machine())
 
 
 @contextmanager

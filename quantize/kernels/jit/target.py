@@ -6,9 +6,10 @@ once for a whole kernel. Its contexts are its own, so a program's other uses of 
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
+from llvmlite import ir
 from numba.core import (
     codegen,
     cpu,
@@ -27,7 +28,9 @@ from numba.core.typing import mathdecl
 from numba.cpython import builtins, iterators, mathimpl, numbers, rangeobj, tupleobj  # noqa: F401
 from numba.np import arrayobj  # noqa: F401
 
+from quantize.kernels.jit.arrays import WORD
 from quantize.kernels.jit.pipeline import Pipeline
+from quantize.kernels.jit.processor import MANY_REGISTERS
 
 TARGET = "quantize"
 # Reference counts and wrappers for Python would call into numba's runtime.
@@ -98,6 +101,12 @@ class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
     def get_arg_packer(self, kinds: Any) -> Any:
         return datamodel.ArgPacker(_WholeArguments, kinds)
 
+    def get_constant_generic(self, builder: Any, kind: Any, value: Any) -> Any:
+        if value is not MANY_REGISTERS:
+            return super().get_constant_generic(builder, kind, value)
+        module, name = builder.module, repr(value)
+        return builder.load(module.globals.get(name) or ir.GlobalVariable(module, WORD, name))
+
     def post_lowering(self, module: Any, library: Library) -> None:
         """Link nothing of numba's runtime."""
 
@@ -143,6 +152,7 @@ class _Translator(dispatcher.Dispatcher):
         self.overloads[tuple(result.signature.args)] = result
 
 
+@cache
 def translate(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     """numba's result for these types of arguments, whose `library` is a `Library`."""
     with global_compiler_lock, target_extension.target_override(TARGET):
