@@ -16,7 +16,15 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
-NO_GUIDES = {"benchmarks", "contributing", "formats", "install", "methods", "reference"}
+NO_GUIDES = {
+    "benchmarks",
+    "compiling",
+    "contributing",
+    "formats",
+    "install",
+    "methods",
+    "reference",
+}
 GUIDES = [page for page in PAGES if page.stem not in NO_GUIDES]
 COMMAND = re.compile(r"^ *(?:py -m )?quantize (.*)", re.M)
 # What cmd.exe and a POSIX shell would take differently, within double quotes and outside them.

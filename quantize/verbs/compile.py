@@ -17,7 +17,5 @@ def compiling_steps(output: PathLike | None = None) -> tuple[Path, list[Callable
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise OutputError(
-            f"cannot write {folder}: {error.strerror}; give another with -o"
-        ) from error
+        raise OutputError(f"cannot write {folder}: {error.strerror}; try -o") from error
     return folder, [partial(save_kernels_of, job, folder) for job in rehearsal.jobs()]

@@ -105,7 +105,7 @@ def _on_tables() -> Iterator[Job]:
         yield partial(kmeans, many, k, init="first", max_iter=5)
         yield partial(sweep, few, range(2, 5))
         for algorithm in ALGORITHMS:
-            options = {"categorical": [0]} if algorithm == "prototypes" else {}
+            options: Any = {"categorical": [0]} if algorithm == "prototypes" else {}
             yield partial(kmeans, few, k, algorithm=algorithm, **options)
         for metric in METRICS:
-            yield partial(kmeans, few + rng.random(few.shape, dtype), k, metric=metric)
+            yield partial(kmeans, few + rng.random(few.shape).astype(dtype), k, metric=metric)
