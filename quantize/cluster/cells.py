@@ -14,8 +14,20 @@ MIN_CELLS = 256
 def cut_into_cells(rows: Array, weights: Array | None, k: int) -> tuple[Array, Array]:
     """An order of the rows that keeps neighbours together, and the cells' means."""
     weights = np.ones(len(rows)) if weights is None else weights
+    order, cells = _cut(rows, weights, max(MIN_CELLS, CELLS_PER_CLUSTER * k))
+    return np.concatenate([order, np.flatnonzero(weights == 0)]), cells.means
+
+
+def boxes(rows: Array, weights: Array, count: int) -> tuple[Array, Array]:
+    """The means and weights of at most so many cells, with neighbours together."""
+    cells = _cut(rows, weights, count)[1]
+    order = cells.bounds[:, 0].argsort()
+    return cells.means[order], cells.masses[order]
+
+
+def _cut(rows: Array, weights: Array, most: int) -> tuple[Array, Cells]:
     order = np.flatnonzero(weights).astype(np.uint32)
-    count = min(len(order), max(MIN_CELLS, CELLS_PER_CLUSTER * k))
+    count = min(len(order), most)
     cells = Cells(
         bounds=np.zeros((count, 2), np.int64),
         masses=np.zeros(count),
@@ -24,7 +36,7 @@ def cut_into_cells(rows: Array, weights: Array | None, k: int) -> tuple[Array, A
         errors=padded(np.zeros(count), 0),
     )
     made = split_cells(rows, weights, order, cells)
-    return np.concatenate([order, np.flatnonzero(weights == 0)]), cells.means[:made]
+    return order, Cells(*(part[:made] for part in cells))
 
 
 def start_from_cells(points: PointSet, means: Array, k: int) -> Array:

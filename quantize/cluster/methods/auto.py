@@ -20,6 +20,8 @@ LARGE_MIN_GAIN = 2e-5
 TRIALS, TRIALS_PER_CLUSTER, TEMPERATURE = 40, 20, 0.01
 # Arithmetic steps for the search: a base, and more for each step of one pass over the points.
 BUDGET, BUDGET_PER_PASS_STEP, LARGEST_BUDGET = 1.5e8, 4, 2e9
+# Each trial costs more with more columns, so the base grows, to double at this many.
+DOUBLING_COLUMNS = 32
 
 
 def near_optimal(task: Task) -> Run:
@@ -35,7 +37,8 @@ def near_optimal(task: Task) -> Run:
     if last.min_gain:
         last = replace(last, overshoot=overshoot_for(task))
     if task.metric.has_means:
-        budget = min(BUDGET + BUDGET_PER_PASS_STEP * task.rows.size * task.k, LARGEST_BUDGET)
+        base = BUDGET * (1 + min(1, task.rows.shape[1] / DOUBLING_COLUMNS))
+        budget = min(base + BUDGET_PER_PASS_STEP * task.rows.size * task.k, LARGEST_BUDGET)
         trials = TRIALS + TRIALS_PER_CLUSTER * task.k
         centers = swapped_centers(points, run, trials, budget, TEMPERATURE, task.seed)
         compared = points.in_own_precision() if last.min_gain else points
