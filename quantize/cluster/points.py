@@ -147,6 +147,19 @@ class PointSet:
         measure_pairs(self.blocks.values, self.distance, others.astype(float, order="C"), distances)
         return distances[:, : len(self)]
 
+    def errors_with(self, others: Array, distances: Array) -> Array:
+        """The error with each of `others` as one more centre, given the present distances."""
+        values = self.blocks.values
+
+        def add_up(at: slice) -> Array:
+            span, found = point_span(at), np.empty((len(others), (at.stop - at.start) * BLOCK))
+            measure_pairs(values[at], self.distance, others, found)
+            found = found[:, : len(distances[span])]
+            np.minimum(found, distances[span], out=found)
+            return np.multiply(found, self.weights[span], out=found).sum(axis=1)
+
+        return reduce(np.add, ordered_map(add_up, self.batches))
+
     def refill(self, centers: Array, empty: Array) -> None:
         """Move each empty cluster's centre to the point that is then served worst."""
         distances = np.where(self.weights > 0, self.distances_to(centers[~empty]), -1)

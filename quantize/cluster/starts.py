@@ -30,8 +30,8 @@ def kmeans_plus_plus(points: PointSet, k: int, rng: np.random.Generator) -> Arra
     distances = points.distances_to(centers)
     for _ in range(1, k):
         drawn = points.rows[draw(points.weights * distances, trials, rng)].astype(np.float64)
-        outcomes = ((c, np.minimum(distances, points.distances_to(c[None]))) for c in drawn)
-        center, distances = min(outcomes, key=lambda outcome: points.weighted_sum(outcome[1]))
+        center = drawn[points.errors_with(drawn, distances).argmin(), None]
+        distances = np.minimum(distances, points.distances_to(center))
         centers = np.vstack([centers, center])
     return centers
 

@@ -114,6 +114,31 @@ def test_modes_cluster_words():
     assert result.predict([list("bbb新新b")]) == result.predict([kinds[1]])
 
 
+@pytest.mark.parametrize("dtype", [object, float, str])
+def test_a_long_column_keeps_a_category_that_comes_late(dtype):
+    column = np.array([1, 2] * 1500 + [0, 3, 3], dtype)
+    result = kmeans(column, 4, algorithm="modes")
+    assert result.centers[result.labels, 0].tolist() == column.tolist()
+    assert result.predict(column[::-1]).tolist() == result.labels[::-1].tolist()
+
+
+def test_a_long_column_joins_equal_words_and_names_its_first_gap():
+    column = np.array(["red", "".join(["r", "ed"]), "blue"] * 1000, object)
+    assert kmeans(column, 3, algorithm="modes").sizes.tolist() == [1000, 2000]
+    for gaps in (column, np.arange(3000.0) % 2):
+        gaps[[2500, 2900]] = np.nan
+        with pytest.raises(InputError, match="row 2500"):
+            kmeans(gaps, 2, algorithm="modes")
+
+
+def test_modes_find_many_planted_patterns():
+    rng = np.random.default_rng(0)
+    patterns = rng.integers(4, size=(30, 16))
+    rows = patterns.repeat(40, axis=0)
+    rows = np.where(rng.random(rows.shape) < 0.25, rng.integers(4, size=rows.shape), rows)
+    assert sorted(kmeans(rows, 30, algorithm="modes").centers.tolist()) == sorted(patterns.tolist())
+
+
 def test_prototypes_use_both_kinds_of_column():
     rows = [[x + noise, word] for x in (0, 10) for word in ("猫", "dog") for noise in (-1, 0, 1)]
     result = kmeans(rows, 4, algorithm="prototypes")

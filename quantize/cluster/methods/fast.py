@@ -11,7 +11,8 @@ from quantize.cluster.lloyd import Rules, Run, lloyd
 from quantize.cluster.methods.lloyd import textbook
 from quantize.cluster.methods.ordering import in_given_order
 from quantize.cluster.methods.task import Method, Task
-from quantize.cluster.points import PointSet, nearest_centers
+from quantize.cluster.metrics.euclidean import Euclidean
+from quantize.cluster.points import PointSet, member_means, nearest_centers
 from quantize.cluster.sample import representatives, weighted_positions
 from quantize.cluster.starts import draw, kmeans_plus_plus, random_points
 from quantize.cluster.validate import distinct_points
@@ -28,6 +29,8 @@ LARGE_VALUES = 1 << 19
 PRUNED_COLUMNS = 4
 # Metrics without means cannot swap, so they restart, as often as this many steps of a pass allow.
 MOST_RESTARTS, RESTART_STEPS = 16, 3e7
+# The start from indicators is about as good as the best of sixteen, so modes need few more.
+MOST_RESTARTS_FOR_MODES = 3
 # Their starts are compared on a sample of this many points, or this many a cluster.
 TRIED_POINTS, TRIED_PER_CLUSTER = 4096, 256
 
@@ -68,13 +71,27 @@ def _best_without_means(task: Task, points: PointSet) -> Run:
         chosen, weights = representatives(points, found, count, rng)
         if distinct_points(points.rows[chosen], None, task.k - 1) is None:
             tried = PointSet(points.rows[chosen], weights, points.distance)
-    affordable = int(np.clip(RESTART_STEPS // (tried.rows.size * task.k), 2, MOST_RESTARTS))
+    most = MOST_RESTARTS_FOR_MODES if task.metric.is_categorical else MOST_RESTARTS
+    affordable = int(np.clip(RESTART_STEPS // (tried.rows.size * task.k), 2, most))
     starts = [_start(task, tried, number) for number in range(task.restarts or affordable)]
-    if not task.metric.is_categorical:  # Codes of categories have no useful means.
+    if task.metric.is_categorical:
+        starts.append(_start_from_indicators(task, tried))
+    else:
         means = cut_into_cells(tried.rows, tried.weights, task.k)[1]
         starts.append(start_from_cells(tried, means, task.k))
     best = min((lloyd(tried, start, rules) for start in starts), key=lambda run: run.sse)
     return best if tried is points else lloyd(points, best.centers, rules)
+
+
+def _start_from_indicators(task: Task, points: PointSet) -> Array:
+    """Codes of categories have no useful means, but columns that indicate them do."""
+    rows, weights, k = points.rows, points.weights, task.k
+    indicators = task.metric.indicators(rows, weights)
+    plain = Task(indicators, weights, k, Euclidean(), "auto", Rules(), None, task.seed)
+    found = fast(plain).assignment
+    sums = member_means(rows, weights, found.labels, k) * found.masses[:, None]
+    spare = np.resize(rows, (k, rows.shape[1]))  # for any cluster that is empty
+    return task.metric.update(points, replace(found, sums=sums), spare)
 
 
 def _start(task: Task, points: PointSet, number: int) -> Array:

@@ -83,6 +83,10 @@ class Metric:
         """Checked rows in the space that is searched."""
         return rows
 
+    def indicators(self, rows: Array, weights: Array) -> Array:
+        """Rows of its space with any categories as numbers, whose means make sense."""
+        return rows
+
     def update(self, points: PointSet, assignment: Assignment, centers: Array) -> Array:
         """The centres that minimise the error of this assignment."""
         return assignment.means(centers)
