@@ -39,7 +39,7 @@ def _screener(points: PointSet) -> Screener | None:
     if points.is_weighted and weights.max() > WIDEST_RANGE * weights[weights > 0].min():
         return None
     is_wide = FEWEST_WIDE_COLUMNS <= points.rows.shape[1] <= MOST_COLUMNS
-    screener: Screener = points.laid_out(WideScreener if is_wide else NarrowScreener)
+    screener = points.laid_out(WideScreener) if is_wide else points.laid_out(NarrowScreener)
     fits = (
         FLOAT32_RANGE[0] < screener.extent <= min(WIDEST_RANGE * screener.typical, FLOAT32_RANGE[1])
     )

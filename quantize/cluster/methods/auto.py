@@ -17,9 +17,9 @@ from quantize.cluster.methods.task import Method, Task
 # On large inputs, the last passes stop once one lowers the error by less than this share.
 LARGE_MIN_GAIN = 2e-5
 # The swaps that are tried, and the share of a cluster's error that one may add at first.
-TRIALS, TRIALS_PER_CLUSTER, TEMPERATURE = 100, 20, 0.01
+TRIALS, TRIALS_PER_CLUSTER, TEMPERATURE = 60, 40, 0.02
 # Arithmetic steps for the search: a base, and more for each step of one pass over the points.
-BUDGET, BUDGET_PER_PASS_STEP, LARGEST_BUDGET = 1.5e8, 4, 2e9
+BUDGET, BUDGET_PER_PASS_STEP, LARGEST_BUDGET = 1.25e8, 4, 2e9
 # Each trial costs more with more columns, so the base grows, to double at this many.
 DOUBLING_COLUMNS = 32
 

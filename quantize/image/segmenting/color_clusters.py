@@ -39,7 +39,8 @@ FEW_CLUSTERS = 64
 # The bins that k-means is given, and the gain at which it stops. More bins or passes would gain
 # less than the passes over the colours themselves do in the same time.
 BINS_PER_CLUSTER, BINNED_MIN_GAIN = 16, 0.01
-MOST_POLISHED = 1 << 21  # This bounds the memory of those last passes.
+# A picture with twice so many pixels, or so many for each cluster, is fitted to that many.
+SAMPLED_PIXELS, SAMPLED_PER_CLUSTER = 1 << 19, 1024
 DEFAULTS = {
     "algorithm": "fast",
     "metric": "euclidean",
@@ -54,7 +55,7 @@ def cluster_colors(
     """Fit k centres to the picture's histogram. With at most k colours, there is no fit."""
     pixels, start = picture.sample_rows, options["init"]
     if k > FEW_CLUSTERS and are_worth_listing(pixels) and _are_left_to_us(options):
-        return _cluster_distinct(DistinctColors.of(pixels), k, space, options)
+        return _cluster_distinct(pixels, k, space, options)
     histogram = histogram_for(pixels, k) if is_automatic(start) else exact_histogram(pixels)
     colors = with_channels(histogram.colors, pixels.shape[1])
     if histogram.exact and len(colors) <= k:
@@ -71,20 +72,36 @@ def cluster_colors(
 
 
 def _cluster_distinct(
-    distinct: DistinctColors, k: int, space: ColorSpace, options: dict[str, Any]
+    pixels: Array, k: int, space: ColorSpace, options: dict[str, Any]
 ) -> tuple[Array, Array, Clustering | None]:
-    """Many clusters are so small that a sample, or bins alone, would miss their shapes."""
+    """Many clusters are so small that a quick sample, or bins alone, would miss their shapes."""
+    most = BINS_PER_CLUSTER * k
+    sample = _one_in(pixels, len(pixels) // max(SAMPLED_PIXELS, SAMPLED_PER_CLUSTER * k))
+    distinct = DistinctColors.of(sample)
+    if sample is not pixels and len(distinct.colors) <= most:  # None of so few may be missed.
+        sample, distinct = pixels, DistinctColors.of(pixels)
     colors = distinct.colors
     if len(colors) <= k:
         centers = colors[dark_to_light_order(colors)]
         return centers, listed_indices(distinct, centers, SPACES["rgb"]), None
-    if len(colors) <= BINS_PER_CLUSTER * k:
+    if len(colors) <= most:
         centers, run = fit_palette(colors, distinct.counts, k, space, **options)
     else:
-        bins, rough = distinct.binned(BINS_PER_CLUSTER * k), options | {"min_gain": BINNED_MIN_GAIN}
-        _, run = fit_palette(*bins, k, space, **rough)
-        centers = polished_palette(run, *distinct.binned(MOST_POLISHED), space)
-    return centers, listed_indices(distinct, centers, space), run
+        bins, counts = distinct.binned(most)
+        _, run = fit_palette(bins, counts, k, space, **options | {"min_gain": BINNED_MIN_GAIN})
+        centers = polished_palette(run, colors, distinct.counts, space)
+    if sample is pixels:
+        return centers, listed_indices(distinct, centers, space), run
+    return centers, nearest_indices(pixels, centers, space), run
+
+
+def _one_in(pixels: Array, stride: int) -> Array:
+    """A pixel from each `stride`, at a random place so as not to fall in step with a pattern."""
+    if stride < 2:
+        return pixels
+    places = np.arange(0, len(pixels) - stride + 1, stride)
+    places += np.random.default_rng(0).integers(stride, size=len(places))
+    return pixels.take(places, axis=0)
 
 
 def _are_left_to_us(options: dict[str, Any]) -> bool:

@@ -59,8 +59,19 @@ def test_a_large_palette_is_fitted_to_all_the_colours(space):
     assert result.counts.all()
 
 
-def test_a_large_picture_of_few_colours_is_kept():
-    picture = pixels_of(200 * 200, 6).reshape(200, 200, 3)
+@pytest.mark.parametrize("side", [200, 1100])
+def test_a_large_picture_of_few_colours_is_kept(side):
+    picture = pixels_of(side * side, 6).reshape(side, side, 3)
+    picture[7, :20] = np.arange(1, 21)[:, None]  # A sample would miss some of these.
     result = quantize.segment(picture, 256)
     np.testing.assert_array_equal(result.to_array(), picture)
-    assert len(result.palette) == 6**3
+    assert len(result.palette) == 6**3 + 20
+
+
+def test_a_sampled_picture_is_repainted_whole_and_alike_on_any_threads():
+    picture = np.random.default_rng(0).integers(100, 132, (1100, 1100, 3), np.uint8)
+    one, three = (quantize.segment(picture, 70, jobs=jobs) for jobs in (1, 3))
+    np.testing.assert_array_equal(one.to_array(), three.to_array())
+    some = picture.reshape(-1, 3)[::101].astype(float)
+    distances = reference.squared_distances(some, one.palette.astype(float))
+    np.testing.assert_array_equal(one.indices.ravel()[::101], distances.argmin(axis=1))
