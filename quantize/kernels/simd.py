@@ -45,6 +45,11 @@ def convert(lanes: Lanes, like: Array) -> Lanes:
     return lanes.astype(like.dtype)
 
 
+def reinterpret(lanes: Lanes, like: Array) -> Lanes:
+    """The same bits, read as the type of the array `like`."""
+    return lanes.view(like.dtype)
+
+
 def where(mask: Lanes, chosen: Any, otherwise: Lanes) -> Lanes:
     return np.where(mask, chosen, otherwise).astype(otherwise.dtype)
 
@@ -93,21 +98,6 @@ def running_total(lanes: Lanes) -> Lanes:
     for shift in SHIFTS:
         lanes = lanes + np.pad(lanes[:-shift], (shift, 0))
     return lanes
-
-
-def fading_total(lanes: Lanes, fade: Any, shifts: tuple[int, ...] = SHIFTS) -> Lanes:
-    """A running total in which each lane counts `fade` times as much as the next.
-
-    Kernels cannot pass `shifts`.
-    """
-    for shift in shifts:
-        lanes, fade = lanes + np.pad(lanes[:-shift], (shift, 0)) * fade, fade * fade
-    return lanes
-
-
-def recent_total(lanes: Lanes, fade: Any) -> Lanes:
-    """The same over only four lanes, which is quicker, and enough for a small `fade`."""
-    return fading_total(lanes, fade, SHIFTS[:2])
 
 
 def last(lanes: Lanes) -> Any:

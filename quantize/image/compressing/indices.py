@@ -8,6 +8,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.image.compressing.codebook import codebook
 from quantize.image.compressing.effort import Effort
+from quantize.image.compressing.scratch import aligned_zeros, scratch_for
 from quantize.image.encoding.frame_patches import changed_window
 from quantize.image.palettes.fit import with_channels
 from quantize.image.palettes.perceptual import FittedPalette, among
@@ -15,9 +16,12 @@ from quantize.image.palettes.repaint import nearest_indices
 from quantize.image.palettes.vision import PERCEPTUAL, Texture
 from quantize.image.picture import whole_pixels
 from quantize.kernels.compressing import parse
-from quantize.kernels.compressing.strip import CELL, PLANES, WINDOW, Row, Settings, Stream, Strip
+from quantize.kernels.compressing.strip import (
+    CELL,
+    Settings,
+    Strip,
+)
 from quantize.kernels.compressing.texture import pin_exact_pixels
-from quantize.kernels.jit.loader import aligned_empty
 from quantize.kernels.simd import LANES
 from quantize.running.parallel import ordered_map, spans
 
@@ -27,7 +31,6 @@ ACROSS_SHARE = 0.43
 # Larger errors than this come from colours that the palette lacks, and are not made up for.
 MOST_CARRIED, MOST_CARRIED_BY_DOTS = 0.03, 0.5
 STREAK_WEIGHT = 4.4  # times the dithering
-UNCHOSEN = 1000  # a coordinate far from every colour
 # Changes this small between frames are noise from an earlier, lossy, encoding.
 STILL_TOLERANCE = 2
 
@@ -98,66 +101,36 @@ class IndexChooser:
             counts += np.bincount(nearest[pinned == 0], minlength=len(counts))
         if still is not None:
             nearest[still], pinned[still] = indices[still], 1
-        reaches, planned = self.effort.reaches(width)
-        book = codebook(points, counts, reaches)
-        settings = self._settings(planned)
+        book = codebook(points, counts, may_copy=not self.is_dotted)
+        settings = self._settings()
         weights = texture.sensitivity / np.float32(self.price)
 
         def choose(rows: slice) -> Array:
+            part = frame[rows].reshape(-1, channels)
             strip = Strip(
-                points=PERCEPTUAL.points(frame[rows].reshape(-1, channels)),
+                pixels=part,
+                points=PERCEPTUAL.points(part),
                 nearest=nearest[rows],
                 pinned=pinned[rows],
                 weights=weights[rows.start // CELL :],
                 indices=indices[rows],
-                residuals=np.zeros((256, 5), np.float32),
+                residuals=aligned_zeros(256, LANES),
             )
-            stream = _new_stream(rows.stop - rows.start, width)
-            parse.choose_indices(strip, book, _new_row(width, planned), stream, settings)
-            return strip.residuals
+            scratch = scratch_for(len(strip.indices), width, self.effort.distances(width))
+            parse.choose_indices(strip, book, *scratch, settings)
+            return strip.residuals[:, :5]
 
         count = max(1, min(round(height * width / STRIP_PIXELS + 0.1), height // FEWEST_STRIP_ROWS))
         strips = spans(height, CELL * math.ceil(height / count / CELL))
         return sum(ordered_map(choose, strips), np.zeros((256, 5)))
 
-    def _settings(self, planned: int) -> Settings:
+    def _settings(self) -> Settings:
         has_opaque = self.palette.colors[:, 3].max() == 255
         may_copy = not self.is_dotted
         return Settings(
-            planned_reaches=planned * may_copy,
-            chain_depth=self.effort.chain_depth * may_copy,
-            may_copy=may_copy,
             across=self.dither * ACROSS_SHARE,
             down=self.dither * (1 - ACROSS_SHARE),
             most_carried=MOST_CARRIED if may_copy else MOST_CARRIED_BY_DOTS,
             streak=STREAK_WEIGHT * self.dither * may_copy,
             opaque=PERCEPTUAL.half_range * 254.5 / 255 if has_opaque else math.inf,
         )
-
-
-def _new_row(width: int, planned: int) -> Row:
-    padded = width + 2 * LANES
-    states = aligned_empty((1 + planned, 5, LANES), np.float32)
-    states[:] = 0
-    return Row(
-        aims=np.zeros((PLANES, padded), np.float32),
-        carried=np.zeros((4, padded), np.float32),
-        errors=np.zeros((4, padded), np.float32),
-        flat=np.zeros(width, np.int32),
-        to_go=np.where(np.arange(padded) <= width, 0, np.inf),
-        hints=np.zeros(width, np.int32),
-        states=states,
-        run_states=np.full(256, np.inf, np.float32),
-        pattern=np.empty((4, LANES), np.float32),
-        lanes=np.arange(2 * LANES, dtype=np.int32),
-    )
-
-
-def _new_stream(height: int, width: int) -> Stream:
-    size = WINDOW + height * (width + 1) + 3 * LANES
-    return Stream(
-        indices=np.zeros(size, np.uint8),
-        shown=np.full((4, size), UNCHOSEN, np.float32),
-        heads=np.zeros(1 << parse.HASH_BITS, np.uint64),
-        chain=np.zeros(size, np.int32),
-    )

@@ -20,6 +20,8 @@ Layout = tuple[IndexedImage, Coding]
 # A picture with this share in one colour is a graphic. A longer search for copies pays there, and
 # deflate's optimal parsing, from level 10, does if the picture is small enough to wait for.
 FLAT_SHARE, FLAT_LEVEL, SMALL_PIXELS = 0.15, 9, 1 << 20
+# Where this share of the pixels differ from the one before, there are no long copies to seek.
+BUSY_SHARE, SAMPLED_ROWS = 0.25, 7
 ROW_FILTERS = (filters.NO_FILTER, filters.LEFT, filters.BY_ENTROPY, filters.BY_PAIRS)
 # Layouts are tried quickly on some bands of rows. The few that come near the best are then packed
 # in full, since a quick trial can be out by that much.
@@ -31,10 +33,8 @@ def packed(
     image: IndexedImage, file_format: str, coding: Coding, thorough: bool, keep_order: bool
 ) -> Compressed:
     """The result depends only on the pixels, so packing a packed picture gives the same bytes."""
-    is_flat = image.counts.max() > FLAT_SHARE * image.frames.size
-    if is_flat and Coding.level < coding.level < FLAT_LEVEL:
-        is_small_png = file_format == "png" and image.frames.size <= SMALL_PIXELS
-        coding = replace(coding, level=FLAT_LEVEL + is_small_png)
+    if Coding.level < coding.level < FLAT_LEVEL:
+        coding = replace(coding, level=_level_for(image, file_format, coding.level))
     is_indexed = len(image.palette) <= 256 and image.palette.dtype == np.uint8
     if is_indexed and not keep_order:
         image = reordered(image, -image.counts)
@@ -57,6 +57,15 @@ def packed(
         return Compressed.of(layout[0], file_format, _encoded(*layout, file_format), layout[1])
 
     return min(ordered_map(pack, layouts), key=lambda result: len(result.content))
+
+
+def _level_for(image: IndexedImage, file_format: str, usual: int) -> int:
+    """At the normal effort, how hard this picture repays being packed."""
+    is_png, rows = file_format == "png", image.frames[:, ::SAMPLED_ROWS]
+    if image.counts.max() > FLAT_SHARE * image.frames.size:
+        return FLAT_LEVEL + (is_png and image.frames.size <= SMALL_PIXELS)
+    is_busy = np.count_nonzero(rows[..., 1:] != rows[..., :-1]) > BUSY_SHARE * rows.size
+    return usual - bool(is_png and is_busy)
 
 
 def reordered(image: IndexedImage, key: Array) -> IndexedImage:

@@ -8,16 +8,17 @@ Copies and runs lie along rows, which would draw level lines. So a slow average 
 lightness along the row, the streak, is paid for too.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels import simd
 from quantize.kernels.compressing.strip import (
-    ALPHA_GATE,
     ALPHA_WEIGHT,
     CELL,
-    GATE,
     LIGHTNESS,
+    SHARES,
     STREAK_WEIGHT,
     WEIGHT,
     Codebook,
@@ -25,7 +26,7 @@ from quantize.kernels.compressing.strip import (
     Settings,
     Strip,
 )
-from quantize.kernels.jit.loader import float32, helper, uint32
+from quantize.kernels.jit.loader import float32, helper, uint32, uint64
 from quantize.kernels.simd import LANES, Lanes
 
 FORBIDDING = np.float32(1e14)  # the weight of a pixel that must be exact
@@ -41,141 +42,110 @@ Trail = tuple[Lanes, ...]  # what a pixel hands to the next: four shares of erro
 
 
 @helper
-def color_at(planes: Array, place: int) -> Color:
-    at = uint32(place)
-    return planes[0, at], planes[1, at], planes[2, at], planes[3, at]
-
-
-@helper
-def colors_from(planes: Array, at: int) -> Color:
-    step = planes.shape[1]
+def colors_from(planes: Array, at: int, step: int) -> Color:
     first, second = simd.load(planes, at), simd.load(planes, at + step)
     return first, second, simd.load(planes, at + 2 * step), simd.load(planes, at + 3 * step)
 
 
+class Target(NamedTuple):
+    """What a pixel is judged by."""
+
+    aim: Color
+    weight: float
+    alpha_weight: float
+    lightness: float
+    streak_weight: float
+    share: float  # of its error that the next pixel makes up for
+    alpha_share: float
+
+
 @helper
-def errors_at(row: Row, x: int, colors: Color, trail: Trail) -> Color:
-    """The error of showing each of the colours at x, with what the pixel before handed on."""
-    aim, gate = color_at(row.aims, x), row.aims[GATE, uint32(x)]
-    return (
-        colors[0] - aim[0] + trail[0] * gate,
-        colors[1] - aim[1] + trail[1] * gate,
-        colors[2] - aim[2] + trail[2] * gate,
-        colors[3] - aim[3] + trail[3] * row.aims[ALPHA_GATE, uint32(x)],
+def target_at(aims: Array, x: int) -> Target:
+    at = x * LANES
+    return Target(
+        (aims[uint64(at)], aims[uint64(at + 1)], aims[uint64(at + 2)], aims[uint64(at + 3)]),
+        aims[uint64(at + WEIGHT)],
+        aims[uint64(at + ALPHA_WEIGHT)],
+        aims[uint64(at + LIGHTNESS)],
+        aims[uint64(at + STREAK_WEIGHT)],
+        aims[uint64(at + LANES + SHARES)],
+        aims[uint64(at + LANES + SHARES + 3)],
     )
 
 
 @helper
-def squared(strip: Strip, errors: Color, weight: Lanes, alpha_weight: Lanes) -> Lanes:
-    a, b, c, alpha = errors
-    total = (a * a + b * b + c * c) * weight
+def cost_of(
+    strip: Strip, target: Target, colors: Color, trail: Trail, spent: Lanes
+) -> tuple[Lanes, Trail]:
+    """`spent` with the cost of showing each of the colours, and the trail that each would leave."""
+    aim, share = target.aim, target.share
+    a, b = colors[0] - aim[0] + trail[0], colors[1] - aim[1] + trail[1]
+    c, alpha = colors[2] - aim[2] + trail[2], colors[3] - aim[3] + trail[3]
+    streak = colors[0] - target.lightness + trail[4]
+    cost = (a * a + b * b + c * c) * target.weight + streak * streak * target.streak_weight
     if strip.points.shape[1] == 4:
-        total = total + alpha * alpha * alpha_weight
-    return total
+        cost = cost + alpha * alpha * target.alpha_weight
+    after = a * share, b * share, c * share, alpha * target.alpha_share, streak * STREAK_FADE
+    return spent + cost + cost * STEEPNESS * cost, after
 
 
 @helper
-def cost_at(
-    strip: Strip, row: Row, x: int, colors: Color, trail: Trail, settings: Settings
-) -> tuple[Lanes, Trail]:
-    """The cost of showing each of the colours at x, and the trail that each would leave."""
-    at, across = uint32(x), float32(settings.across)
-    a, b, c, alpha = errors = errors_at(row, x, colors, trail)
-    streak = colors[0] - row.aims[LIGHTNESS, at] + trail[4]
-    cost = squared(strip, errors, row.aims[WEIGHT, at], row.aims[ALPHA_WEIGHT, at])
-    cost = cost + streak * streak * row.aims[STREAK_WEIGHT, at]
-    after = a * across, b * across, c * across, alpha * across, streak * STREAK_FADE
-    return cost + cost * cost * STEEPNESS, after
+def aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> int:
+    """Set each pixel's aim: its own colour, moved to make up for the errors above it.
 
-
-@helper
-def _after(row: Row, handed_on: float, errors: Lanes) -> Lanes:
-    """The errors, with what was handed on added to the first."""
-    return simd.where(simd.load(row.lanes, 0) == 0, errors + handed_on, errors)
-
-
-@helper
-def costs_along(
-    strip: Strip, row: Row, x: int, colors: Color, trail: Trail, settings: Settings
-) -> tuple[Lanes, Trail]:
-    """As `cost_at`, for showing the colours one after another from x on."""
-    aims, across = colors_from(row.aims, x), float32(settings.across)
-    own = colors[0] - aims[0], colors[1] - aims[1], colors[2] - aims[2], colors[3] - aims[3]
-    a = simd.recent_total(_after(row, trail[0], own[0]), across)
-    b = simd.recent_total(_after(row, trail[1], own[1]), across)
-    c = simd.recent_total(_after(row, trail[2], own[2]), across)
-    alpha = simd.recent_total(_after(row, trail[3], own[3]), across)
-    is_exact, is_opaque = simd.load(row.aims[GATE], x) == 0, simd.load(row.aims[ALPHA_GATE], x) == 0
-    errors = (
-        simd.where(is_exact, own[0], a),
-        simd.where(is_exact, own[1], b),
-        simd.where(is_exact, own[2], c),
-        simd.where(is_opaque, own[3], alpha),
-    )
-    lightness = colors[0] - simd.load(row.aims[LIGHTNESS], x)
-    streak = simd.fading_total(_after(row, trail[4], lightness), STREAK_FADE)
-    weights = simd.load(row.aims[WEIGHT], x), simd.load(row.aims[ALPHA_WEIGHT], x)
-    cost = squared(strip, errors, *weights)
-    cost = cost + streak * streak * simd.load(row.aims[STREAK_WEIGHT], x)
-    after = (
-        simd.last(a) * across,
-        simd.last(b) * across,
-        simd.last(c) * across,
-        simd.last(alpha) * across,
-        simd.last(streak) * STREAK_FADE,
-    )
-    return cost + cost * cost * STEEPNESS, after
-
-
-@helper
-def aim_row(strip: Strip, book: Codebook, row: Row, y: int, settings: Settings) -> None:
-    """Set each pixel's aim: its own colour, moved to make up for the errors above it."""
+    Return how many pixels are pinned.
+    """
     width, channels = strip.indices.shape[1], strip.points.shape[1]
-    aims, points, weights = row.aims, strip.points[y * width :], strip.weights[y // CELL]
-    streak = float32(settings.streak * (1 - STREAK_FADE) ** 2)
+    points, weights, pinned = strip.points[y * width :], strip.weights[y // CELL], strip.pinned[y]
+    streak, across = float32(settings.streak * (1 - STREAK_FADE) ** 2), float32(settings.across)
+    aims, count = row.aims, 0
     for x in range(width):
-        weight = weights[uint32(x // CELL)]
+        at, weight = x * LANES, weights[uint32(x) // CELL]
         for axis in range(3):
-            aims[axis, x] = points[x, axis] + row.carried[axis, x]
-        aims[WEIGHT, x], aims[GATE, x] = weight, 1
-        aims[LIGHTNESS, x], aims[STREAK_WEIGHT, x] = points[x, 0], weight * streak
+            aims[at + axis] = points[x, axis] + row.carried[4 * x + axis]
+            aims[at + SHARES + axis] = across
+        aims[at + WEIGHT], aims[at + STREAK_WEIGHT] = weight, weight * streak
+        aims[at + LIGHTNESS] = points[x, 0]
         if channels == 4:
             is_soft = points[x, 3] < settings.opaque
-            aims[3, x] = points[x, 3] + row.carried[3, x] * is_soft
-            aims[ALPHA_WEIGHT, x], aims[ALPHA_GATE, x] = weight if is_soft else FORBIDDING, is_soft
-        if strip.pinned[y, x]:
+            aims[at + 3] = points[x, 3] + row.carried[4 * x + 3] * is_soft
+            aims[at + SHARES + 3] = across * is_soft
+            aims[at + ALPHA_WEIGHT] = weight if is_soft else FORBIDDING
+        if pinned[x]:
             for axis in range(4):
-                aims[axis, x] = book.colors[axis, strip.nearest[y, x]]
-            aims[WEIGHT, x] = aims[ALPHA_WEIGHT, x] = FORBIDDING
-            aims[GATE, x] = aims[ALPHA_GATE, x] = aims[STREAK_WEIGHT, x] = 0
+                aims[at + axis], aims[at + SHARES + axis] = (
+                    book.colors[strip.nearest[y, x], axis],
+                    0,
+                )
+            aims[at + WEIGHT] = aims[at + ALPHA_WEIGHT] = FORBIDDING
+            aims[at + STREAK_WEIGHT], count = 0, count + 1
+    return count
 
 
 @helper
-def settle(
-    strip: Strip, book: Codebook, row: Row, x: int, index: int, trail: Trail, settings: Settings
-) -> Trail:
-    """Note the errors of the colour that x has been given, and return its trail."""
-    color, at = color_at(book.colors, index), uint32(x)
-    errors, weight = errors_at(row, x, color, trail), row.aims[WEIGHT, at] * row.aims[GATE, at]
-    after = cost_at(strip, row, x, color, trail, settings)[1]
-    residuals = strip.residuals[uint32(index)]
-    for axis in range(strip.points.shape[1]):
-        row.errors[axis, uint32(x + 1)] = errors[axis]
-        residuals[axis] += errors[axis] * weight
-    residuals[4] += weight
-    return after
+def settle(strip: Strip, book: Codebook, row: Row, y: int) -> None:
+    """Note the errors of the colours that a row has been given, a pixel's in the first lanes."""
+    indices, pinned = strip.indices[y], strip.pinned[y]
+    errors, is_coordinate = simd.splat(0, row.aims), simd.load(book.coordinates, 0)
+    for x in range(len(indices)):
+        aim, color = x * LANES, indices[x] * LANES
+        shares = simd.load(row.aims, aim + SHARES) * is_coordinate
+        errors = simd.load(book.colors, color) - simd.load(row.aims, aim) + errors * shares
+        simd.store(row.errors, 4 * (x + 1), errors)
+        weight = row.aims[uint64(aim + WEIGHT)] * float32(1 - pinned[x])
+        simd.store(strip.residuals, color, simd.load(strip.residuals, color) + errors * weight)
 
 
 @helper
-def carry_down(strip: Strip, row: Row, settings: Settings) -> None:
+def carry_down(row: Row, width: int, settings: Settings) -> None:
     """Spread what the row got wrong over the pixels below."""
-    width, limit = strip.indices.shape[1], settings.most_carried
-    for axis in range(strip.points.shape[1]):
-        errors = row.errors[axis]
-        errors[0], errors[width + 1], errors[width + 2] = errors[1], errors[width], errors[width]
-        for x in range(0, width, LANES):
-            spread = simd.splat(0, errors)
-            for shift in range(len(FROM_ABOVE)):
-                error = simd.minimum(simd.maximum(simd.load(errors, x + shift), -limit), limit)
-                spread = spread + error * FROM_ABOVE[shift]
-            simd.store(row.carried[axis], x, spread * -settings.down)
+    errors, limit = row.errors, settings.most_carried
+    for axis in range(4):
+        errors[axis] = errors[4 + axis]
+        errors[4 * width + 4 + axis] = errors[4 * width + 8 + axis] = errors[4 * width + axis]
+    for at in range(0, 4 * width, LANES):
+        spread = simd.splat(0, errors)
+        for shift in range(len(FROM_ABOVE)):
+            error = simd.minimum(simd.maximum(simd.load(errors, at + 4 * shift), -limit), limit)
+            spread = spread + error * FROM_ABOVE[shift]
+        simd.store(row.carried, at, spread * -settings.down)

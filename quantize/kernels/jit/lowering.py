@@ -5,7 +5,6 @@ numba's own vectoriser gives up on nearest-centre searches, and is slower to com
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -120,19 +119,20 @@ class _Emitter:
             value = self.combine(name, low, high, kind.dtype)
         return self.builder.extract_element(value, INDEX(0))
 
-    def running_total(self, operand: Any, fade: Any = None, steps: int | None = None) -> Any:
+    def running_total(self, operand: Any) -> Any:
         value, kind = operand
-        factor = fade and self.lanes(fade, kind.dtype)
-        for shift in simd.SHIFTS[:steps]:
+        for shift in simd.SHIFTS:
             order = ir.VectorType(INDEX, LANES)([LANES] * shift + list(range(LANES - shift)))
             earlier = self.builder.shuffle_vector(value, value.type(None), order)
-            if factor:
-                earlier, factor = (self.builder.fmul(each, factor) for each in (earlier, factor))
             value = self.combine("add", value, earlier, kind.dtype)
         return value
 
     def last(self, operand: Any) -> Any:
         return self.builder.extract_element(operand[0], INDEX(LANES - 1))
+
+    def reinterpret(self, operand: Any, like: Any) -> Any:
+        wanted = self.context.get_value_type(LanesType(like[1].dtype))
+        return self.builder.bitcast(operand[0], wanted)
 
     def call(self, name: str, *operands: Any) -> Any:
         """One of LLVM's functions on floats, in the type of the first operand."""
@@ -241,10 +241,12 @@ def _define_all() -> None:
     _define(simd.sqrt, lambda lanes: lanes, lambda e, lanes: e.call("sqrt", lanes), LanesType)
     _define(simd.running_total, lambda lanes: lanes, _Emitter.running_total, LanesType)
     _define(
-        simd.fading_total, lambda lanes, _: lanes, _Emitter.running_total, LanesType, types.Number
+        simd.reinterpret,
+        lambda _, like: LanesType(like.dtype),
+        _Emitter.reinterpret,
+        LanesType,
+        array,
     )
-    recent = partial(_Emitter.running_total, steps=2)
-    _define(simd.recent_total, lambda lanes, _: lanes, recent, LanesType, types.Number)
     _define(simd.last, lambda lanes: lanes.dtype, _Emitter.last, LanesType)
     _define(simd.prefetch, lambda *_: types.void, _Emitter.prefetch, array, integer)
     _define(simd.bits, lambda _: types.int64, _Emitter.bits, LanesType)

@@ -28,7 +28,7 @@ def sky():
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "quality"), [("coffee", 109_000, 83.8), ("chelsea", 59_200, 80.9)]
+    ("name", "size", "quality"), [("coffee", 112_900, 84.1), ("chelsea", 61_000, 81.2)]
 )
 def test_the_samples_keep_their_size_and_quality(samples, name, size, quality):
     """Both ways, since any change in how errors are weighed moves them, and should be looked at."""
