@@ -63,15 +63,16 @@ class Coverage:
 
 
 def coverage_of(picture: Picture, textures: list[Texture]) -> Coverage:
-    overview = sampled_histogram(
-        picture.pixels, OVERVIEW_BINS, max(2 * SAMPLES, len(picture.pixels) // OVERVIEW_STRIDE)
-    )
     visible = np.count_nonzero(picture.pixels[:, 3]) if picture.has_alpha else len(picture.pixels)
     cell_colors = np.stack([texture.flats for texture in textures])
     flats = _flat_areas(cell_colors)
     odds = np.stack([texture.sensitivity * texture.visible for texture in textures])
     if len(flats.colors):
         odds[np.isin(cell_colors, flats.colors.view(np.uint32))] *= FLAT_ODDS
+    # Where much is flat, as in a screenshot, enough draws must still fall on the rest.
+    busy_share = max(1 / OVERVIEW_STRIDE, 1 - flats.weights.sum() / len(picture.pixels))
+    draws = max(2 * SAMPLES, len(picture.pixels) // OVERVIEW_STRIDE) / busy_share
+    overview = sampled_histogram(picture.pixels, OVERVIEW_BINS, round(draws))
     return Coverage(
         _sample(picture.frames, odds),
         Weighted(overview.colors, overview.counts * (visible / max(1, overview.counts.sum()))),
