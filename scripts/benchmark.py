@@ -45,8 +45,8 @@ def growth(folders, chosen):
         runs = []
         for folder, case in zip(folders.values(), cases_by_scale, strict=True):
             with chdir(folder):
-                if not runs:
-                    run_command(case.command)  # It may compile.
+                if not runs or "--skip-existing" in case.command:
+                    run_command(case.command)  # It may compile, or has the outputs yet to make.
                 runs.append(run_command(case.command))
         times = " / ".join(f"{run[2]:.1f}" for run in runs)
         peaks = " / ".join(f"{run[1]:.0f}" for run in runs)

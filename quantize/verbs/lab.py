@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
 from quantize import labs
+from quantize.cluster.options import require_known_options
 from quantize.errors import InputError, require_choice
 from quantize.labs.rows import is_typed
 from quantize.running.batch import Record
@@ -29,34 +31,40 @@ from quantize.table.selection import ColumnsLike
 REPORT_SUFFIXES = ".html", ".htm", ".docx"
 
 
+class LabOptions(TypedDict, total=False):
+    """The options of `labs.run`, which describes them."""
+
+    k: int | Sequence[int] | None
+    init: LabStart | ArrayLike | None
+    init_rows: str | Sequence[int | str] | None
+    scale: ScaleName | None
+    metric: MetricName | None
+    max_iter: int | None
+    tol: float | None
+    restarts: int | None
+    seed: int | None
+    dimensions: int | None
+    check: TableLike | None
+    source: SourceLanguage
+    bands: str | Sequence[int | str] | None
+    columns: ColumnsLike | None
+    truth: str | int | None
+    encoding: str | None
+    decimal: DecimalMark | None
+    header: bool | None
+    sheet: str | int | None
+    lang: Language
+    jobs: int | None
+
+
 def lab_files(
     name: LabName,
     data: TableLike | None = None,
     *,
     output: PathLike | None = None,
     parts: bool = False,
-    k: int | Sequence[int] | None = None,
-    init: LabStart | ArrayLike | None = None,
-    init_rows: str | Sequence[int | str] | None = None,
-    scale: ScaleName | None = None,
-    metric: MetricName | None = None,
-    max_iter: int | None = None,
-    tol: float | None = None,
-    restarts: int | None = None,
-    seed: int | None = None,
-    dimensions: int | None = None,
-    check: TableLike | None = None,
-    source: SourceLanguage = "python",
-    bands: str | Sequence[int | str] | None = None,
-    columns: ColumnsLike | None = None,
-    truth: str | int | None = None,
-    encoding: str | None = None,
-    decimal: DecimalMark | None = None,
-    header: bool | None = None,
-    sheet: str | int | None = None,
-    lang: Language = "en",
     overwrite: bool = False,
-    jobs: int | None = None,
+    **options: Unpack[LabOptions],
 ) -> list[Record]:
     """Run a course experiment and write its report, as `quantize lab` does.
 
@@ -69,12 +77,8 @@ def lab_files(
         in the folder REPORT-parts.
     overwrite : bool
         Replace outputs that exist. The data is never replaced.
-    name, data, k, init, init_rows, scale, metric, max_iter, tol, restarts, seed, dimensions
-        As for `labs.run`.
-    check, source, bands, lang
+    name, data, **options
         As for `labs.run`. A check that fails is no error; the record says so under "check".
-    columns, truth, encoding, decimal, header, sheet, jobs
-        As for `cluster_table`.
 
     Returns
     -------
@@ -90,22 +94,17 @@ def lab_files(
     >>> record["lines"][0]
     'start [[154.0, 62.0], [167.0, 68.0]]'
     """
+    require_known_options(lab_files, options, LabOptions)
     path = Path(output or "")
     path = path if path.suffix and not path.is_dir() else path / f"{name}.html"
     require_choice("the report's suffix", path.suffix.lower(), REPORT_SUFFIXES)
-    require_choice("lang", lang, LANGUAGES)
+    require_choice("lang", options.get("lang", "en"), LANGUAGES)
     file = str(data) if isinstance(data, str | os.PathLike) and not is_typed(data) else None
-    with guarding_inputs(data, check):
+    with guarding_inputs(data, options.get("check")):
         existing = Existing(overwrite)
         existing.to_keep([path])
         try:
-            outcome = labs.run(
-                name, data, k=k, init=init, metric=metric, max_iter=max_iter, tol=tol,
-                restarts=restarts, seed=seed, dimensions=dimensions, columns=columns,
-                encoding=encoding, decimal=decimal, header=header, sheet=sheet, lang=lang,
-                init_rows=init_rows, scale=scale, check=check, source=source, bands=bands,
-                truth=truth, jobs=jobs,
-            )  # fmt: skip
+            outcome = labs.run(name, data, **options)
         except InputError as error:
             raise InputError(f"{file or name}: {error}") from error
         # Only the finished report knows its parts. All are checked before any is written.
