@@ -26,7 +26,7 @@ def compile(output: str | None, quiet: bool) -> None:
     console = Console(quiet=quiet)
     folder, steps = compiling_steps(output)
     logging.getLogger("quantize").disabled = True  # Its notes would be about made-up data.
-    console.note("Compiling for every verb. This takes a minute or two.")
+    console.note("Compiling for every verb. This takes about two minutes.")
     with console.progress(lambda: len(steps), "job") as advance:
         for step in steps:
             step()

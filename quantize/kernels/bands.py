@@ -43,6 +43,31 @@ def mix_planes(planes: Array, matrix: Array, out: Array) -> None:
 
 
 @kernel
+def measure_mixtures(
+    raw: Array, valid: Array, offsets: Array, gains: Array, matrix: Array, held: Array, out: Array
+) -> None:
+    """Each pixel's length after `rescale_planes` and `mix_planes`, rounded as they round.
+
+    There must be at least LANES pixels. `held` is scratch: float32 lanes for each band.
+    """
+    size, zero = len(valid), simd.splat(0, held)
+    for first in range(0, size, LANES):
+        at, total = min(first, size - LANES), zero
+        is_valid = simd.load(valid, at) != 0
+        for band in range(len(raw)):
+            steps = simd.convert(simd.load(raw, band * size + at), offsets) - offsets[band]
+            scaled = simd.convert(steps * gains[band], held)
+            simd.store(held, band * LANES, simd.where(is_valid, scaled, zero))
+        for column in range(matrix.shape[1]):
+            mixed = zero
+            for band in range(len(raw)):
+                if matrix[band, column]:
+                    mixed = mixed + simd.load(held, band * LANES) * matrix[band, column]
+            total = total + mixed * mixed
+        simd.store(out, at, simd.sqrt(total))
+
+
+@kernel
 def weigh_patches(padded: Array, weights: Array, out: Array) -> None:
     """Add to `out` the weighted sum of each pixel's patch. Its own value stands in for NaN."""
     side, width = len(weights), out.shape[1]
@@ -98,25 +123,27 @@ def add_up_bands(raw: Array, labels: Array, origins: Array, counts: Array, momen
 
 @kernel
 def unpack_tile(
-    tile: Array, bands: Fixed, band: int, is_differenced: int, out: Array, left: int
+    tile: Array, bands: Fixed, chosen: Array, is_differenced: int, out: Array, top: int, left: int
 ) -> None:
-    """Copy one of the interleaved bands of a tile's rows into those of `out`, from a column on.
+    """Copy the `chosen` of a tile's interleaved bands into the planes of `out`, from a place on.
 
     TIFF's predictor stores each value as its difference from the one before, which wraps around.
     """
-    width = min(tile.shape[1] // bands, out.shape[1] - left)
+    width = min(tile.shape[1] // bands, out.shape[2] - left)
     whole = width // LANES * LANES
-    for y in range(min(len(tile), len(out))):
-        source, target, carried = tile[y, band:], out[y, left:], simd.splat(0, out)
-        for x in range(width):
-            target[x] = source[uint64(x * bands)]
-        if is_differenced:
-            for x in range(0, whole, LANES):
-                steps = simd.load(target, x)
-                simd.store(target, x, simd.running_total(steps) + carried)
-                carried = carried + simd.total(steps)
-            for x in range(max(1, whole), width):
-                target[x] += target[x - 1]
+    for y in range(min(len(tile), out.shape[1] - top)):
+        for plane in range(len(chosen)):
+            source, target = tile[y, chosen[plane] :], out[plane, top + y, left:]
+            for x in range(width):
+                target[x] = source[uint64(x * bands)]
+            if is_differenced:
+                carried = simd.splat(0, out)
+                for x in range(0, whole, LANES):
+                    steps = simd.running_total(simd.load(target, x))
+                    simd.store(target, x, steps + carried)
+                    carried = carried + simd.last(steps)
+                for x in range(max(1, whole), width):
+                    target[x] += target[x - 1]
 
 
 @kernel

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from quantize.errors import InputError
+from quantize.image.color.error import error_figures
 from quantize.image.comparing.compare import Comparer
-from quantize.image.comparing.measures import error_figures
 from quantize.running.batch import Record
 from quantize.running.outputs import Existing
 from quantize.running.parallel import using_jobs

@@ -82,8 +82,8 @@ def _on_scenes() -> Iterator[Job]:
             yield partial(detect_change, scene, scene[:, ::-1], method=method)
     for bands, dtype in product(USUAL_BANDS, SCENE_TYPES[:3]):
         yield partial(classify, _scene(bands, dtype), 4)
-        tile, plane = np.zeros((16, 16 * bands), dtype), np.zeros((16, 16), dtype)
-        yield partial(unpack_tile, tile, Fixed(bands), 0, True, plane, 0)
+        tile, planes = np.zeros((16, 16 * bands), dtype), np.zeros((1, 16, 16), dtype)
+        yield partial(unpack_tile, tile, Fixed(bands), np.zeros(1, np.int64), True, planes, 0, 0)
     cloudy = _scene(6, "float32")
     cloudy[:3, :50] = np.nan
     yield partial(classify, cloudy, train=fields)

@@ -17,9 +17,9 @@ from quantize.kernels.bands import unpack_tile
 from quantize.kernels.jit.arguments import Fixed
 
 def job(bands=2):
-    plane = np.zeros((2, 4), np.uint8)
-    unpack_tile(np.arange(8 * bands, dtype=np.uint8).reshape(2, -1), Fixed(bands), 1, 0, plane, 0)
-    return plane.tolist() == np.arange(1, 8 * bands, bands).reshape(2, 4).tolist()
+    tile, out = np.arange(8 * bands, dtype=np.uint8).reshape(2, -1), np.zeros((1, 2, 4), np.uint8)
+    unpack_tile(tile, Fixed(bands), np.array([1]), False, out, 0, 0)
+    return (out == tile[:, 1::bands]).all()
 """
 COMPILE = """
 from quantize.cli.main import main

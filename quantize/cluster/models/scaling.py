@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,5 +90,7 @@ def _rank_curve(column: Array, kind: str) -> Array:
     kept = np.unique(places.round().astype(int)) if len(values) > MOST_KNOTS else slice(None)
     if kind == "rank":
         return np.array([values[kept], ranks[kept] / len(column)])
+    from statistics import NormalDist
+
     tukey = (ranks[kept] - 1 / 3) / (len(column) + 1 / 3)
     return np.array([values[kept], [NormalDist().inv_cdf(share) for share in tukey]])

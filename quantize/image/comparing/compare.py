@@ -9,7 +9,8 @@ from PIL import Image
 
 from quantize._typing import Array
 from quantize.errors import InputError, OptionError
-from quantize.image.comparing.measures import Difference, measure, psnr
+from quantize.image.color.error import psnr
+from quantize.image.comparing.measures import Difference, measure
 from quantize.image.comparing.sheet import (
     Panel,
     draw_sheet,

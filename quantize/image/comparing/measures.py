@@ -1,6 +1,5 @@
 """How far one picture is from another: squared error, SSIM and colour difference."""
 
-import math
 from dataclasses import dataclass
 from itertools import product
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.errors import InputError
+from quantize.image.color.error import psnr
 from quantize.image.color.spaces import SPACES
 from quantize.image.picture import Picture, describe_size
 from quantize.running.parallel import ordered_map, spans, with_halo
@@ -25,15 +25,6 @@ class Difference:
     ssim: float | None  # None for a picture smaller than SSIM's window
     delta_e: float  # mean CIEDE2000
     max_delta_e: float
-
-
-def psnr(mse: float) -> float:
-    return 10 * math.log10(255**2 / mse) if mse else math.inf
-
-
-def error_figures(mse: float) -> dict[str, float | None]:
-    """For JSON, which has no infinity."""
-    return {"mse": mse, "psnr": psnr(mse) if mse else None}
 
 
 def measure(original: Picture, result: Picture) -> tuple[Difference, Array]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from quantize.errors import InputError
-from quantize.image.comparing.measures import error_figures
+from quantize.image.color.error import error_figures
 from quantize.image.compressing.compress import compress_picture, markers_of
 from quantize.image.compressing.effort import EFFORTS
 from quantize.image.compressing.lossless import CannotHoldError, is_own_output, without_loss

@@ -10,9 +10,9 @@ import numpy as np
 from quantize._typing import Array
 from quantize.cluster.metrics.euclidean import Euclidean
 from quantize.cluster.selection.sweep import score_labelings
+from quantize.image.color.error import error_figures
 from quantize.image.color.names import hex_color
 from quantize.image.comparing.compare import describe_error, original_panel
-from quantize.image.comparing.measures import error_figures
 from quantize.image.comparing.sheet import draw_sheet, result_panel, save_sheet
 from quantize.image.io.read import read_picture
 from quantize.image.jobs.side_files import SideFiles, saver_of, suffix_for

@@ -122,7 +122,7 @@ def _filter_between(source: Array, target: Array) -> _Filter:
     # Without each patch's own level, neither haze nor an offset matters.
     around, wanted = (each - each.mean(axis=1, keepdims=True) for each in (around, wanted))
     around, wanted = around.reshape(len(source), -1, SIDE**2), wanted.reshape(len(source), -1)
-    products = np.einsum("pni,pnj->pij", around, around)
+    products = around.mT @ around
     pulls = np.einsum("pni,pn->pi", around, wanted)
 
     def errors_of(weights: Array) -> Array:

@@ -24,7 +24,7 @@ from quantize.raster.changes.matching import (
     usual_values,
 )
 from quantize.raster.changes.pair import PairSample
-from quantize.raster.pixels.features import Features
+from quantize.raster.pixels.features import Features, lengths_of
 from quantize.raster.pixels.sampling import Drawn, thinned
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
@@ -66,7 +66,7 @@ class Difference:
 
     def __call__(self, chip: Chip) -> Array:
         """One plane, float32."""
-        lengths = np.sqrt(sum(plane * plane for plane in self.features(chip)))
+        lengths = self.features.lengths(chip)
         np.minimum(lengths, self.ceiling, out=lengths)
         if self.pattern is not None:
             padded, lengths = _padded(lengths, chip.valid), np.zeros_like(lengths)
@@ -207,6 +207,9 @@ class _Ratios(Features):
         if self.scaling.kind == "log":
             chip = replace(chip, raw=np.maximum(chip.raw, 0))
         return super().__call__(chip) - self.gains[:, None, None]
+
+    def lengths(self, chip: Chip) -> Array:
+        return lengths_of(self(chip))
 
 
 def patch_components(sample: PairSample, sigma: float) -> Difference:

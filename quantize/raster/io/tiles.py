@@ -16,6 +16,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.kernels.bands import unpack_tile
 from quantize.kernels.jit.arguments import Fixed
+from quantize.running.parallel import for_each
 
 # Any other item, such as NBITS or SOURCE_COLOR_SPACE, means that GDAL converts the values.
 PLAIN_STRUCTURE = {"COMPRESSION", "INTERLEAVE", "PREDICTOR", "LAYOUT", "OVERVIEW_RESAMPLING"}
@@ -56,34 +57,39 @@ class DeflatedTiles:
         is_whole = all(a % step == 0 and (b % step == 0 or b == end) for (a, b), step, end in sides)
         if not is_whole or out.dtype != self.dataset.dtypes[0]:
             return False
+        places = product(*(range(*span, step) for span, step, _ in sides))
+        (first_row, _), (first_column, _) = ranges
+        parts = [(indexes[0], out)]
+        if self.tile_bands == 1:
+            parts = [(index, out[at : at + 1]) for at, index in enumerate(indexes)]
+        chosen = (np.array(indexes[: len(parts[0][1])], np.int64) - 1) % self.tile_bands
+        height, width = self.dataset.block_shapes[0]
+        length = height * width * self.tile_bands * out.itemsize
+
+        def unpack(stored: tuple[bytes, Array, int, int]) -> None:
+            packed, planes, top, left = stored
+            values = np.frombuffer(deflate.zlib_decompress(packed, length), out.dtype)
+            tile, bands = values.reshape(height, width * self.tile_bands), Fixed(self.tile_bands)
+            place = top - first_row, left - first_column
+            unpack_tile(tile, bands, chosen, self.is_differenced, planes, *place)
+
         try:
             with Path(self.dataset.name).open("rb") as file:
-                for top, left in product(*(range(*span, step) for span, step, _ in sides)):
-                    for at, index in enumerate(indexes):
-                        if at == 0 or self.tile_bands == 1:
-                            tile = self._tile(file, index, top, left)
-                        band, rows = (index - 1) % self.tile_bands, out[at, top - ranges[0][0] :]
-                        unpack_tile(
-                            tile,
-                            Fixed(self.tile_bands),
-                            band,
-                            self.is_differenced,
-                            rows,
-                            left - ranges[1][0],
-                        )
+                tiles = (
+                    (self._packed(file, index, top, left, 2 * length), planes, top, left)
+                    for (top, left), (index, planes) in product(places, parts)
+                )
+                for_each(unpack, tiles)
         except (OSError, ValueError, deflate.DeflateError):
             return False
         return True
 
-    def _tile(self, file: Any, index: int, top: int, left: int) -> Array:
+    def _packed(self, file: Any, index: int, top: int, left: int, most: int) -> bytes:
         height, width = self.dataset.block_shapes[0]
         place = f"{left // width}_{top // height}"
         offset, size = (
             int(self.dataset.get_tag_item(f"BLOCK_{part}_{place}", "TIFF", index) or 0)
             for part in ("OFFSET", "SIZE")
         )
-        dtype = np.dtype(self.dataset.dtypes[0])
-        length = height * width * self.tile_bands * dtype.itemsize
         file.seek(offset)
-        values = deflate.zlib_decompress(file.read(min(size, 2 * length)), length)
-        return np.frombuffer(values, dtype).reshape(height, width * self.tile_bands)
+        return file.read(min(size, most))

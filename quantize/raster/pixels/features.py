@@ -11,7 +11,9 @@ from quantize.cluster.axes import principal_axes
 from quantize.cluster.models.saved import SMOOTHING_KEYS, SavedModel
 from quantize.cluster.models.scaling import Scaling, logarithm
 from quantize.errors import OptionError
-from quantize.kernels.bands import draw_in_tails, mix_planes, rescale_planes
+from quantize.kernels.bands import draw_in_tails, measure_mixtures, mix_planes, rescale_planes
+from quantize.kernels.jit.loader import aligned_empty
+from quantize.kernels.simd import LANES
 from quantize.raster.pixels.sampling import FIXED_SIDE, Drawn, Sample
 from quantize.raster.scenes.chip import Chip
 from quantize.raster.scenes.scene import Scene
@@ -55,8 +57,11 @@ class Features:
     @property
     def are_rescaled_bands(self) -> bool:
         """Whether each is only (stored value - zero) * gain; see `zeros_and_gains`."""
-        is_linear = not self.scaling.curves and self.scaling.kind != "log"
-        return is_linear and self.projection is None and not self.sigma
+        return self._is_linear and self.projection is None and not self.sigma
+
+    @property
+    def _is_linear(self) -> bool:
+        return not self.scaling.curves and self.scaling.kind != "log"
 
     @property
     def zeros_and_gains(self) -> tuple[Array, Array]:
@@ -69,6 +74,17 @@ class Features:
             draw_in_tails(planes.reshape(-1), float(self.knee))
         planes = self._projected(planes).reshape(-1, *chip.valid.shape)
         return smoothed(planes, chip.valid, self.sigma, self.edge)
+
+    def lengths(self, chip: Chip) -> Array:
+        """Of each pixel's features, as one float32 plane."""
+        is_mixture = self.projection is not None and not (self.sigma or self.knee)
+        if not (is_mixture and self._is_linear and chip.valid.size >= LANES):
+            return lengths_of(self(chip))
+        raw, valid = chip.raw.reshape(len(chip.raw), -1), chip.valid.reshape(-1).view(np.uint8)
+        matrix = np.ascontiguousarray(self.projection, np.float32)
+        held, out = aligned_empty((len(raw), LANES), np.float32), np.empty(len(valid), np.float32)
+        measure_mixtures(raw, valid, *self.zeros_and_gains, matrix, held, out)
+        return out.reshape(chip.valid.shape)
 
     def of(self, sample: Sample) -> Drawn:
         """At the pixels and patches of a sample."""
@@ -120,6 +136,10 @@ class Features:
         self, sample: Sample, planes: Callable[["Features", Chip], Array], halo: int
     ) -> Drawn:
         return sample.draw(partial(_in_units_of, self, planes), halo)
+
+
+def lengths_of(planes: Array) -> Array:
+    return np.sqrt(sum(plane * plane for plane in planes))
 
 
 def fit_features(

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import rasterio
 import rasterio.shutil
 from skimage.measure import label
@@ -8,8 +9,10 @@ from skimage.measure import label
 from quantize import (
     classify,
 )
-from quantize.raster.pixels.features import Features
+from quantize.cluster.models.scaling import Scaling
+from quantize.raster.pixels.features import Features, lengths_of
 from quantize.raster.scenes.chip import Chip
+from quantize.raster.scenes.opening import open_scene
 from quantize.raster.scenes.scene import Scene
 from quantize.raster.scenes.sources import list_bands
 
@@ -39,3 +42,15 @@ def test_smoothing_gives_the_sample_scene_larger_fields_and_keeps_its_coast(samp
     is_water = rasterio.open(samples / "L7_ETMs.tif").read(5) < 25
     of_class = np.bincount(smooth.ravel(), is_water.ravel()) > np.bincount(smooth.ravel()) / 2
     assert (of_class[smooth] == is_water).mean() > 0.985
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(3, 5), (1, 16), (7, 9)])
+def test_lengths_in_one_pass_round_as_the_features_do(dtype, shape):
+    rng = np.random.default_rng(0)
+    raw = (rng.random((4, *shape)) * 120).astype(dtype)
+    chip = Chip.of(raw, {"cloud": rng.random(shape) < 0.8})
+    scaling = Scaling("standard", rng.random(4) * 60, 1 + rng.random(4))
+    scene = open_scene(raw, [], bands=None, nodata=None, keep_zeros=True)
+    features = Features(scene, scaling, np.tril(rng.normal(size=(4, 3))))
+    np.testing.assert_array_equal(features.lengths(chip), lengths_of(features(chip)))
