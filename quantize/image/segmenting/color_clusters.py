@@ -38,7 +38,7 @@ from quantize.support.limits import DEFAULT_MAX_ITER
 FEW_CLUSTERS = 64
 # The bins that k-means is given, and the gain at which it stops. More bins or passes would gain
 # less than the passes over the colours themselves do in the same time.
-BINS_PER_CLUSTER, BINNED_MIN_GAIN = 16, 0.01
+BINS_PER_CLUSTER, BINNED_MIN_GAIN = 16, 0.03
 # A picture with twice so many pixels, or so many for each cluster, is fitted to that many.
 SAMPLED_PIXELS, SAMPLED_PER_CLUSTER = 1 << 19, 1024
 DEFAULTS = {

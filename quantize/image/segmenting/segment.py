@@ -69,7 +69,7 @@ def segment(
     space : {"rgb", "lab", "oklab", "ab"}
         Where colours are compared. "ab" is Lab without its lightness.
     init : {"auto", "k-means++", "random", "first"} or k colours
-        "auto" fits a histogram of sampled pixels. Any other start runs Lloyd's passes [1]_ on every
+        "auto" fits a histogram of the pixels. Any other start runs Lloyd's passes [1]_ on every
         pixel. Colours are given as they are shown, in 0..255, and keep their order.
     position : float
         The weight of x and y. At 1, crossing the picture counts as much as black against white.
