@@ -50,3 +50,10 @@ def require_choice(name: str, value: object, choices: Collection[Choice]) -> Cho
     if isinstance(value, str) and value in choices:
         return cast(Choice, value)
     raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def unknown_version(found: object, newest: int) -> str:
+    """Why a saved model or palette cannot be read."""
+    if isinstance(found, int) and found > newest:
+        return f"it has version {found}; upgrade quantize"
+    return f"its version is {found!r}, but must be a whole number, at most {newest}"

@@ -135,6 +135,10 @@ def try_pictures():
         for options in [{"k": 2}, {"k": 17}, {"quality": 1}, {"lossless": True}, gif]:
             with unless_refused("compress", (picture.shape, options)):
                 require_finite(quantize.compress(picture, **options).mse)
+    # Repeats, at distances from one pixel to several rows, in rows long enough to be halved.
+    for side, width, effort in [(2, 127, "best"), (9, 128, "normal"), (31, 129, "best")]:
+        tiled = np.tile(rng.integers(256, size=(side, side, 4), dtype=np.uint8), (3, 70, 1))
+        require_finite(quantize.compress(tiled[:, :width], k=3, effort=effort).mse)
     # More colours than the first histogram has room for.
     require_finite(quantize.segment(rng.integers(256, size=(600, 600, 3), dtype=np.uint8), 2).mse)
     # Only so many pixels have their distinct colours listed.

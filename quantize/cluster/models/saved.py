@@ -14,7 +14,14 @@ from quantize.cluster.metrics.registry import metric_kind
 from quantize.cluster.models.gaussians import Gaussians
 from quantize.cluster.models.scaling import Scaling
 from quantize.cluster.result import Model
-from quantize.errors import InputError, OptionError, require_choice, require_number, require_whole
+from quantize.errors import (
+    InputError,
+    OptionError,
+    require_choice,
+    require_number,
+    require_whole,
+    unknown_version,
+)
 from quantize.support.choices import SCALINGS, SEGMENT_SPACES
 from quantize.support.files import PathLike, write_bytes
 from quantize.support.inputs import protect
@@ -147,7 +154,7 @@ def _read(path: Path) -> SavedModel:
         if document["version"] == 1:
             document |= ADDED_IN_VERSION_2
         elif document["version"] != FORMAT_VERSION:
-            raise ValueError(f"it has version {document['version']}; upgrade quantize")
+            raise ValueError(unknown_version(document["version"], FORMAT_VERSION))
         return _checked(_parsed(document))
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror}") from error

@@ -21,7 +21,7 @@ from quantize.image.palettes.perceptual import distinct, fit_to_coverage
 from quantize.image.palettes.vision import texture_of
 from quantize.image.picture import Display
 from quantize.support.files import PathLike, write_bytes
-from quantize.support.formats import PALETTE_SUFFIXES, READABLE
+from quantize.support.formats import PALETTE_SUFFIXES, READABLE, unknown_version
 from quantize.support.inputs import protect
 from quantize.support.limits import MAX_PALETTE_FILE_BYTES
 from quantize.support.text import decode_text
@@ -132,7 +132,7 @@ def _from_json(text: str) -> list[Any]:
         raise InputError(f"it is not valid JSON: {error}") from error
     if isinstance(document, dict):
         if document.get("format") == FORMAT_NAME and document.get("version") != FORMAT_VERSION:
-            raise InputError(f"it has version {document.get('version')}; upgrade quantize")
+            raise InputError(unknown_version(document.get("version"), FORMAT_VERSION))
         document = document.get("colors", document.get("palette", document))
     entries = list(document.values()) if isinstance(document, dict) else document
     if not isinstance(entries, list):

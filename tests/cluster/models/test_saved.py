@@ -60,3 +60,11 @@ def test_damaged_gaussians_are_refused(trained, damage):
     path.write_text(json.dumps(document))
     with pytest.raises(InputError, match="not a usable model"):
         SavedModel.load(path, "table")
+
+
+@pytest.mark.parametrize(("version", "cause"), [(99, "upgrade quantize"), ("1", "whole number")])
+def test_only_a_newer_version_calls_for_an_upgrade(tmp_path, version, cause):
+    document = json.loads(Path(__file__).with_name("scene-version-1.json").read_bytes())
+    (path := tmp_path / "model.json").write_text(json.dumps(document | {"version": version}))
+    with pytest.raises(InputError, match=cause):
+        SavedModel.load(path, "scene")
