@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from quantize._typing import Array
-from quantize.errors import InputError, OptionError, QuantizeError, require_choice
+from quantize.errors import InputError, OptionError, QuantizeError, require_choice, unknown_version
 from quantize.image.color.names import ColorsLike, hex_color, parse_colors
 from quantize.image.encoding.encode import encode
 from quantize.image.io.read import read_picture
@@ -21,7 +21,7 @@ from quantize.image.palettes.perceptual import distinct, fit_to_coverage
 from quantize.image.palettes.vision import texture_of
 from quantize.image.picture import Display
 from quantize.support.files import PathLike, write_bytes
-from quantize.support.formats import PALETTE_SUFFIXES, READABLE, unknown_version
+from quantize.support.formats import PALETTE_SUFFIXES, READABLE
 from quantize.support.inputs import protect
 from quantize.support.limits import MAX_PALETTE_FILE_BYTES
 from quantize.support.text import decode_text
