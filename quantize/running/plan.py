@@ -63,6 +63,9 @@ class Plan:
         groups: dict[Path, tuple[list[Path], list[Path]]] = defaultdict(lambda: ([], []))
         roots = [real(folder) for folder in self._folders]
         for path in self._files:
+            if re.search(r"[*?]", str(path)) and not os.path.lexists(path):
+                yield Target(path, path, problem="no file matches")  # Windows: "Invalid argument"
+                continue
             is_in_a_folder = any(real(path.parent).is_relative_to(root) for root in roots)
             if not (is_in_a_folder and _is_picture(path.name) and path.exists()):
                 is_other = self._is_excluded(os.path.normpath(path))

@@ -52,3 +52,9 @@ def test_the_command_expands_inputs_but_not_exclusions(monkeypatch):
     words = ["compress", "*.png", "--exclude", "a*", "-o", "out"]
     subprocess.run([sys.executable, "-m", "quantize", *words], check=True, capture_output=True)
     assert {path.name for path in Path("out").iterdir()} == {"-c.png", "图.png"}
+
+
+@pytest.mark.parametrize("words", [["compress"], ["segment", "-k", 2], ["palette"]])
+def test_a_pattern_without_a_match_fails_alone(cli, words):
+    records = cli(*words, "*.gif", "a1.png", "--json", status=1).records
+    assert [record.get("error") for record in records] == ["no file matches", None]
