@@ -72,9 +72,12 @@ def label_colors(clustering: Clustering, space: ColorSpace, colors: Array) -> Ar
 
 def with_channels(colors: Array, channels: int) -> Array:
     """The colours with their alpha dropped, or with an opaque alpha added."""
-    if colors.shape[1] >= channels:
-        return np.ascontiguousarray(colors[:, :channels])
-    return np.column_stack([colors, np.full(len(colors), OPAQUE, np.uint8)])
+    if colors.shape[1] == channels:
+        return np.ascontiguousarray(colors)
+    result = np.full((len(colors), channels), OPAQUE, colors.dtype)
+    for channel in range(3):  # numpy copies long columns four times as fast as short rows.
+        result[:, channel] = colors[:, channel]
+    return result
 
 
 def dark_to_light_order(colors: Array) -> Array:
