@@ -1,11 +1,15 @@
 """`compress` left to run on a site's folder."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
+
+import quantize
+from quantize.image.jobs import compress_outcome
 
 
 def contents(folder):
@@ -184,6 +188,16 @@ def test_a_gradient_that_packs_better_whole_loses_nothing(cli):
     [record] = cli("compress", "a.png", "--json").records
     assert record["status"] == "done"
     np.testing.assert_array_equal(pixels("a-compressed.png"), pixels("a.png"))
+
+
+@pytest.mark.parametrize(("share", "is_exact"), [(0.95, True), (0.85, False)])
+def test_a_palette_must_save_a_tenth_over_an_exact_file(cli, photo, monkeypatch, share, is_exact):
+    Image.fromarray(photo).save("a.png", compress_level=1)
+    padded = bytes(round(share * len(quantize.compress(photo, lossless=True).content)))
+    lossy = replace(quantize.compress(photo), content=padded)
+    monkeypatch.setattr(compress_outcome, "compress_picture", lambda *_: lossy)
+    [record] = quantize.compress_files(["a.png"], dry_run=True)
+    assert record["lossless"] == is_exact
 
 
 def test_a_gif_shares_a_palette_with_a_translucent_picture(cli, photo):

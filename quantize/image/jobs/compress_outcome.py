@@ -25,7 +25,9 @@ from quantize.support.limits import DEFAULT_FLOOR
 from quantize.support.units import format_bytes
 
 # If a palette leaves more than this share of a file, packing it without loss may do better.
-POOR_SHARE = 0.8
+POOR_SHARE = 0.6
+# An exact file is worth this many times the bytes of one with a palette.
+EXACT_WORTH = 1.1
 KEEPS_PIXELS = "a lossy file keeps its pixels"
 
 
@@ -129,7 +131,8 @@ def _or_exact(result: Compressed, picture: Picture, recipe: Recipe) -> Compresse
     if not recipe.names_colors and result.file_format != "gif":
         with suppress(CannotHoldError):
             exact = without_loss(picture, result.file_format, recipe.effort)
-            return min(exact, result, key=lambda each: len(each.content))
+            if len(exact.content) <= EXACT_WORTH * len(result.content):
+                return exact
     return result
 
 
