@@ -24,6 +24,9 @@ FEWEST_PIXELS = 1 << 15
 # The square of a box's side, by the number of bits in which its keys differ. Rounding makes it the
 # same on every processor.
 SQUARES = np.append(0, 4 ** (np.arange(KEY_BITS) / 3)).round(2)
+# In noise nearly every pixel has its own colour. A list of at least FEWEST_THINNED colours is
+# thinned to about THINNED_COLORS, which fit a palette as well.
+FEWEST_THINNED, THINNED_COLORS = 3 << 17, 1 << 17
 
 
 def are_worth_listing(pixels: Array) -> bool:
@@ -55,6 +58,15 @@ class DistinctColors:
         out = np.empty(len(self._ranks), values.dtype)
         look_up_ranks(self._ranks, values, out)
         return out
+
+    def thinned(self) -> tuple[Array, Array]:
+        """The colours and counts, or those of evenly spaced pixels if the list is very long."""
+        if len(self.colors) < FEWEST_THINNED:
+            return self.colors, self.counts
+        stride = len(self.colors) // THINNED_COLORS
+        drawn = np.diff(self.counts.cumsum() // stride, prepend=0)
+        kept = np.flatnonzero(drawn)
+        return self.colors.take(kept, axis=0), drawn[kept]
 
     def binned(self, most: int) -> tuple[Array, Array]:
         """The mean colours and counts of at most so many boxes, smallest where pixels are dense."""

@@ -39,9 +39,9 @@ FEW_CLUSTERS = 64
 # The bins that k-means is given, and the gain at which it stops. More bins or passes would gain
 # less than the passes over the colours themselves do in the same time.
 BINS_PER_CLUSTER, BINNED_MIN_GAIN = 16, 0.03
-# A picture with twice so many pixels, or so many for each cluster, is fitted to that many.
+# A sample has at least so many pixels, and so many for each cluster.
 SAMPLED_PIXELS, SAMPLED_PER_CLUSTER = 1 << 19, 1024
-DEFAULTS = {
+DEFAULT_OPTIONS = {
     "algorithm": "fast",
     "metric": "euclidean",
     "max_iter": DEFAULT_MAX_ITER,
@@ -52,9 +52,9 @@ DEFAULTS = {
 def cluster_colors(
     picture: Picture, k: int, space: ColorSpace, options: dict[str, Any]
 ) -> tuple[Array, Array, Clustering | None]:
-    """Fit k centres to the picture's histogram. With at most k colours, there is no fit."""
+    """Fit k centres to the picture's colours. With at most k colours, there is no fit."""
     pixels, start = picture.sample_rows, options["init"]
-    if k > FEW_CLUSTERS and are_worth_listing(pixels) and _are_left_to_us(options):
+    if k > FEW_CLUSTERS and are_worth_listing(pixels) and _are_defaults(options):
         return _cluster_distinct(pixels, k, space, options)
     histogram = histogram_for(pixels, k) if is_automatic(start) else exact_histogram(pixels)
     colors = with_channels(histogram.colors, pixels.shape[1])
@@ -89,7 +89,7 @@ def _cluster_distinct(
     else:
         bins, counts = distinct.binned(most)
         _, run = fit_palette(bins, counts, k, space, **options | {"min_gain": BINNED_MIN_GAIN})
-        centers = polished_palette(run, colors, distinct.counts, space)
+        centers = polished_palette(run, *distinct.thinned(), space)
     if sample is pixels:
         return centers, listed_indices(distinct, centers, space), run
     return centers, nearest_indices(pixels, centers, space), run
@@ -104,10 +104,11 @@ def _one_in(pixels: Array, stride: int) -> Array:
     return pixels.take(places, axis=0)
 
 
-def _are_left_to_us(options: dict[str, Any]) -> bool:
+def _are_defaults(options: dict[str, Any]) -> bool:
     """Whether the caller chose no start, method, distance or rule for stopping."""
-    is_unchanged = (options.get(name, default) == default for name, default in DEFAULTS.items())
-    return is_automatic(options["init"]) and all(is_unchanged)
+    return is_automatic(options["init"]) and all(
+        options.get(name, default) == default for name, default in DEFAULT_OPTIONS.items()
+    )
 
 
 def cluster_means(picture: Picture, labels: Array, sort: bool) -> tuple[Array, Array]:

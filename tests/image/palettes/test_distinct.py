@@ -38,6 +38,15 @@ def test_bins_are_the_boxes_that_hold_the_colours():
     assert all(distinct.binned(most)[1].sum() == 32 for most in range(1, 18))
 
 
+def test_thinning_noise_keeps_each_colour_its_share():
+    pixels = pixels_of(600_000)
+    pixels[:100_000] = 77
+    colors, counts = DistinctColors.of(pixels).thinned()
+    assert len(colors) < 200_000
+    assert counts[(colors == 77).all(axis=1)].sum() / counts.sum() == pytest.approx(1 / 6, rel=1e-3)
+    np.testing.assert_allclose(np.average(colors, 0, counts), pixels.mean(axis=0), atol=0.1)
+
+
 @pytest.mark.parametrize("k", [1, 16, 64, 65, 300])
 def test_many_pixels_get_the_nearest_colour_and_the_first_on_a_tie(k):
     pixels, palette = pixels_of(FEWEST_PIXELS + 5, 16), pixels_of(k + 8, 6)[-k:]
