@@ -85,7 +85,7 @@ class PointSet:
         self.weights = self._weights[: len(rows)]
         self.weights[:] = 1 if weights is None else weights
         self.batches = spans(len(self._weights) // BLOCK, _batch_blocks(rows))
-        self._layouts: dict[Callable[..., Any], Any] = {}  # Its twins share them.
+        self._layouts: dict[Callable[..., Any], Any] = {}  # shared with `in_own_precision`
 
     def laid_out(self, lay_out: Callable[["PointSet"], Layout]) -> Layout:
         """A copy of the points in a layout that some kernels need, made on first use."""

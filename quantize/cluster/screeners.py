@@ -12,6 +12,7 @@ from quantize.kernels.nearest import BLOCK
 from quantize.kernels.screen import CENTERS_AT_ONCE, Batch, Screen, screen_blocks
 from quantize.kernels.screen_wide import (
     LARGEST,
+    LEAST_STEP,
     LONGEST,
     Codes,
     WideBatch,
@@ -36,7 +37,11 @@ Changes = Iterator[tuple[Array, int]]
 
 
 class NarrowScreener:
-    """Ranks the points' own blocks by dot products in float32."""
+    """Ranks the points' own blocks by dot products in float32.
+
+    In both screeners, `extent` and `typical` are about the most and the usual by which a value
+    differs from `origin`.
+    """
 
     # With more points in doubt than this share, careful passes are quicker.
     most_doubts = 0.1
@@ -144,7 +149,7 @@ Screener = NarrowScreener | WideScreener
 def _wide_screen(centers: Array, steps: Array) -> WideScreen:
     halves = np.square(steps).sum(axis=1) / 2
     length = float(np.sqrt(2 * halves.max()))
-    unit = max(length / LONGEST, float(np.abs(steps).max()) / LARGEST, 1e-18)
+    unit = max(length / LONGEST, float(np.abs(steps).max()) / LARGEST, LEAST_STEP)
     rounded = np.rint(steps / unit)
     lost = float(np.sqrt(np.square(steps - rounded * unit).sum(axis=1).max()))
     whole = np.zeros((len(steps), steps.shape[1] + steps.shape[1] % 2), np.int16)

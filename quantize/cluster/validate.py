@@ -20,7 +20,7 @@ FLOAT32_RANGE = 1e-9, 1e15
 TOTAL_WEIGHTS = 2.0**-40, 2.0**40
 # A lighter share of the total could vanish in a product, or overflow as a divisor.
 LIGHTEST_SHARE = 1e-140
-CACHED_VALUES = 1 << 19
+CACHED_VALUES = 1 << 19  # So many stay in the processor's cache between two readings.
 
 
 def checked_points(points: ArrayLike, name: str = "points", first_column: int = 0) -> Array:

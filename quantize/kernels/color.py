@@ -11,7 +11,7 @@ from quantize.kernels.simd import LANES, Lanes
 
 # The most colours whose index fits into a float32 beside a squared distance between bytes.
 SCORED_COLORS = 64
-TALLIES = 4
+TALLIES = 4  # rows of counts, at which the pixels take turns
 
 
 class CubeRootSpace(NamedTuple):

@@ -105,8 +105,14 @@ def _term(step: Lanes, distance: Distance, axis: int) -> Lanes:
 
 
 @helper
+def _low_bits(count: int) -> int:
+    """From 1 to 64 set bits. The usual `(1 << count) - 1` would overflow."""
+    return ~(-2 << count - 1)
+
+
+@helper
 def _without_lowest(bits: int) -> int:
-    """Subtracting 1 would overflow where only the sign bit is left."""
+    """Clear the lowest set bit. `bits & bits - 1` would overflow on a lone sign bit."""
     return bits ^ 1 << simd.lowest_bit(bits)
 
 
@@ -134,7 +140,7 @@ def _list_candidates(box: Array, search: Search) -> int:
         found, rest = 0, min(64, len(search.centers) - first)
         for at in range(0, rest, LANES):
             found |= simd.bits(simd.load(gaps, first + at) <= limit) << at
-        found &= ~(-2 << rest - 1)
+        found &= _low_bits(rest)
         while found:
             candidates[uint32(count)] = first + simd.lowest_bit(found)
             count += 1
@@ -217,7 +223,8 @@ def add_up_clusters(
     for block in range(len(values)):
         columns, first = values[block], block * BLOCK
         own, masses, errors = labels[first:], weights[first:], distances[first:]
-        unseen, single, scattered = ~(-2 << BLOCK - 1), 0, 0  # Two have a bit for each point.
+        # `unseen` and `single` have a bit for each point: still to sort, and to add one by one.
+        unseen, single, scattered = _low_bits(BLOCK), 0, 0
         while unseen and scattered < MOST_SCATTERED:
             label, members = own[simd.lowest_bit(unseen)], 0
             for at in range(0, BLOCK, LANES):

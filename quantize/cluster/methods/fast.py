@@ -87,7 +87,9 @@ def _start_from_indicators(task: Task, points: PointSet) -> Array:
     """Codes of categories have no useful means, but columns that indicate them do."""
     rows, weights, k = points.rows, points.weights, task.k
     indicators = task.metric.indicators(rows, weights)
-    plain = Task(indicators, weights, k, Euclidean(), "auto", Rules(), None, task.seed)
+    plain = Task(
+        indicators, weights, k, Euclidean(), "auto", Rules(), restarts=None, seed=task.seed
+    )
     found = fast(plain).assignment
     sums = member_means(rows, weights, found.labels, k) * found.masses[:, None]
     spare = np.resize(rows, (k, rows.shape[1]))  # for any cluster that is empty

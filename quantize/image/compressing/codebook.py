@@ -28,16 +28,6 @@ def choices_of(points: Array) -> Array:
     return choices
 
 
-def neighbors_of(points: Array) -> Array:
-    """The indices of the LANES nearest colours to each, itself first. A short list repeats."""
-    planes = np.ascontiguousarray(points.T)
-    gaps = np.square(planes[:, :, None] - planes[:, None]).sum(axis=0, dtype=np.float32)
-    np.fill_diagonal(gaps, -1)
-    # Positive floats sort as their bits do, and sorting with the index in the last byte is quick.
-    order = np.sort(gaps.view(np.int32) & ~255 | np.arange(len(points), dtype=np.int32)) & 255
-    return order.take(range(LANES), axis=1, mode="wrap").astype(np.int32)
-
-
 def codebook(points: Array, counts: Array, may_copy: bool) -> Codebook:
     """Lay a palette's points out for `choose_indices`, given how common each colour is."""
     colors = aligned_empty((256, LANES), np.float32)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from quantize._typing import Array
-from quantize.image.compressing.codebook import neighbors_of
 from quantize.image.encoding.frame_patches import clear_index
 from quantize.image.encoding.gif import code_bits
 from quantize.image.palettes.fit import with_channels
@@ -11,6 +10,7 @@ from quantize.image.palettes.repaint import nearest_indices
 from quantize.image.palettes.vision import PERCEPTUAL
 from quantize.kernels.compressing import lzw
 from quantize.kernels.compressing.dither import FORBIDDING
+from quantize.kernels.simd import LANES
 
 # These were tuned for the fewest bytes at equal colour difference, on films and screen recordings.
 # LZW's strings scatter more noise in colour than deflate's copies do.
@@ -33,7 +33,7 @@ def draw_frame(wanted: Array, screen: Array, table: Array, weights: Array, dithe
     pixels[:, lzw.WEIGHT], pixels[:, lzw.GATE] = weights.ravel(), weights.ravel() < FORBIDDING
     colors = np.zeros((256, 4), np.float32)
     colors[: len(table), :3] = _points(table.view(np.uint32))
-    neighbors = neighbors_of(colors[: len(table)])
+    neighbors = _neighbors_of(colors[: len(table)])
     if see_through is not None:
         gaps = np.square(aims - shown)
         costs = (gaps[:, 0] + gaps[:, 1] + gaps[:, 2]) * weights.ravel()
@@ -94,3 +94,13 @@ def _points(words: Array) -> Array:
     points = PERCEPTUAL.points(with_channels(rgba, 3)) * CHROMA_EMPHASIS
     points[rgba[:, 3] == 0] = CLEAR_POINT
     return points
+
+
+def _neighbors_of(points: Array) -> Array:
+    """The indices of the LANES nearest colours to each, itself first. A short list repeats."""
+    planes = np.ascontiguousarray(points.T)
+    gaps = np.square(planes[:, :, None] - planes[:, None]).sum(axis=0, dtype=np.float32)
+    np.fill_diagonal(gaps, -1)
+    # Positive floats sort as their bits do, and sorting with the index in the last byte is quick.
+    order = np.sort(gaps.view(np.int32) & ~255 | np.arange(len(points), dtype=np.int32)) & 255
+    return order.take(range(LANES), axis=1, mode="wrap").astype(np.int32)

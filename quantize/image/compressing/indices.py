@@ -16,11 +16,7 @@ from quantize.image.palettes.repaint import nearest_indices
 from quantize.image.palettes.vision import PERCEPTUAL, Texture
 from quantize.image.picture import whole_pixels
 from quantize.kernels.compressing import parse
-from quantize.kernels.compressing.strip import (
-    CELL,
-    Settings,
-    Strip,
-)
+from quantize.kernels.compressing.strip import CELL, Settings, Strip
 from quantize.kernels.compressing.texture import pin_exact_pixels
 from quantize.kernels.simd import LANES
 from quantize.running.parallel import ordered_map, spans
@@ -30,7 +26,7 @@ STRIP_PIXELS, FEWEST_STRIP_ROWS = 1 << 18, 64
 ACROSS_SHARE = 0.43
 # Larger errors than this come from colours that the palette lacks, and are not made up for.
 MOST_CARRIED, MOST_CARRIED_BY_DOTS = 0.03, 0.5
-STREAK_WEIGHT = 4.4  # times the dithering
+STREAK_PER_DITHER = 4.4  # the weight of an error in lightness that lasts along a row
 # Changes this small between frames are noise from an earlier, lossy, encoding.
 STILL_TOLERANCE = 2
 
@@ -131,6 +127,6 @@ class IndexChooser:
             across=self.dither * ACROSS_SHARE,
             down=self.dither * (1 - ACROSS_SHARE),
             most_carried=MOST_CARRIED if may_copy else MOST_CARRIED_BY_DOTS,
-            streak=STREAK_WEIGHT * self.dither * may_copy,
+            streak=STREAK_PER_DITHER * self.dither * may_copy,
             opaque=PERCEPTUAL.half_range * 254.5 / 255 if has_opaque else math.inf,
         )

@@ -9,7 +9,7 @@ HASHED_PIXELS, HASH_BITS = 8, 15
 # A repeat counts if it crosses so many edges: steps this large in the sum of a pixel's channels.
 # In a smooth area it would only cut the search into pieces, which costs more than it saves.
 FEWEST_EDGES, EDGE = 4, 8
-SCRAMBLE = 0x1E3779B97F4A7C15
+SCRAMBLE = 0x1E3779B97F4A7C15  # an odd multiplier, which spreads low bits to the top
 # So far inside a stretch of one pinned colour there is nothing to choose, and the search skips it.
 FLAT_MARGIN = 8
 
@@ -41,10 +41,12 @@ def mark_repeats(strip: Strip, y: int, heads: Array, repeats: Array) -> None:
     window, first, marked = uint64(0), y * width, 0
     for x in range(width):
         digest = uint64(packed_color(pixels[uint32(first + x)])) * uint64(SCRAMBLE) >> uint64(56)
+        # The window holds a byte for each of the last HASHED_PIXELS, and stands still where flat.
         before, window = window, window << uint64(8) | digest
         hashed = window * uint64(SCRAMBLE) >> uint64(32) << uint64(32)
         slot = uint32(hashed >> uint64(64 - HASH_BITS))
         head, heads[slot] = heads[slot] ^ hashed, hashed | uint64(first + x)
+        # Where the slot's hash is the same, the two cancel and leave the earlier place in `head`.
         start, earlier = x - HASHED_PIXELS + 1, int64(head) - HASHED_PIXELS + 1
         if head >> uint64(32) or window == before or x < marked or min(start, earlier) < 0:
             continue

@@ -68,10 +68,12 @@ def search(
     """Fill `row.origins` for a stretch, and return its last leader, as a place in a plane.
 
     Each pixel must wait for the one before, which would leave the processor half idle. So the two
-    halves of a long stretch take turns, each with its own bank of ways.
+    halves of a long stretch take turns, each with its own bank of ways. A leader's place is its
+    way's number plus its bank, which is 0 or MOST_WAYS.
     """
+    # `other` is the leader of the half that waits at `other_x`, or -1 if there is none.
     x, turns, other_x, other = stretch.first, stretch.end - stretch.first, -1, -1
-    _start(ways, leader, not x)
+    _start(ways, leader, x == 0)
     if turns >= SHORTEST_HALVED:
         half = (turns + RUN_UP) // 2
         turns, other_x, other = 2 * half, stretch.end - half, ~leader & MOST_WAYS
@@ -93,7 +95,8 @@ def trace_back(
     y, start, first, end = stretch
     nearest, origin = strip.nearest[y], int64(row.origins[end - 1])
     for x in range(end - 1, first - 1, -1):
-        # Masks stand in for branches, which the processor could not predict.
+        # Masks stand in for branches, which the processor could not predict. Shifting by 63
+        # sets every bit of a negative number, and `a ^ (a ^ b) & mask` is then b, or else a.
         starts_later = (x - first - origin // MOST_WAYS) >> 63
         origin ^= (origin ^ row.origins[uint64(x)]) & starts_later
         group, lane = (origin & WAY_MASK) // LANES, origin % LANES
@@ -113,8 +116,9 @@ def _start(ways: Ways, leader: int, afresh: bool) -> None:
         if afresh or first == bank + REPEAT * LANES:
             costs, never = simd.load(states, first), simd.splat(np.inf, states)
             simd.store(states, first, simd.where(numbers == leader - bank, costs, never))
-    for plane in range(STATE_PLANES * afresh):
-        states[leader + plane * PLANE] = 0
+    if afresh:
+        for plane in range(STATE_PLANES):
+            states[leader + plane * PLANE] = 0
 
 
 @helper
@@ -154,7 +158,8 @@ def _advance(
     cost = simd.where(is_same, simd.load(states, first) - base, never)
     least = simd.minimum(_extend(strip, ways, first, step, colors, price, cost), least)
 
-    for group in range(REPEAT + (not ways.distances[REPEAT]), len(ways.distances)):
+    lacks_repeat = ways.distances[REPEAT] == 0
+    for group in range(REPEAT + lacks_repeat, len(ways.distances)):
         first, distance = bank + group * LANES, ways.distances[uint64(group)]
         source = stretch.start + x - distance - CENTER
         colors = colors_from(stream.shown, source, stream.shown.shape[1])
