@@ -99,6 +99,7 @@ def test_code_is_filed_under_all_that_changes_it(tmp_path, monkeypatch):
         "numba.core.dispatcher:Dispatcher.add_overload",
         "numba.core.lowering:Lower._find_singly_assigned_variable",
         "numba.core.lowering:Lower.lower_binop",
+        "numba.core.lowering:Lower.lower_expr",
         "numba.core.lowering:Lower.lower_getitem",
         "numba.core.lowering:Lower.lower_setitem",
         "numba.core.typing.context:Context.resolve_function_type",

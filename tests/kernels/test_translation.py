@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 
 import numpy as np
 import pytest
@@ -32,6 +33,21 @@ def test_indices_views_and_powers_agree_with_python(shape, dtype):
         flags, out = np.arange(len(cube)) % 2 == 0, np.zeros((len(cube), 4))
         results.append((function(cube, flags, out), flags.tolist(), out.tolist()))
     assert results[0] == results[1]
+
+
+@kernel
+def list_range(start, stop, step, out) -> int:
+    count = 0
+    for number in range(start, stop, step):
+        out[count] = number
+        count += 1
+    return count
+
+
+def test_a_range_gives_the_numbers_that_pythons_gives():
+    out = np.zeros(20, np.int64)
+    for limits in product(range(-5, 6), range(-5, 6), (-7, -3, -2, -1, 1, 2, 3, 7)):
+        assert out[: list_range(*limits, out)].tolist() == list(range(*limits))
 
 
 SHARING = """

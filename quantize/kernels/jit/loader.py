@@ -139,6 +139,8 @@ def _without_collecting() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            gc.freeze()  # These two make every object old, or the next collection would visit all.
+            gc.unfreeze()
             gc.enable()
 
 

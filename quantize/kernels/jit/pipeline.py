@@ -7,7 +7,7 @@ from numba.core import compiler, ir, lowering, typed_passes, types, untyped_pass
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.cpython.numbers import static_power_impl
 
-from quantize.kernels.jit import arrays
+from quantize.kernels.jit import arrays, ranges
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
@@ -20,6 +20,19 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         for assignment in self.blocks[self.firstblk].find_insts(ir.Assign):
             if len(self.func_ir._definitions[assignment.target.name]) == 1:
                 self._singly_assigned_vars.add(assignment.target.name)
+
+    def lower_expr(self, result: Any, expression: Any) -> Any:
+        if expression.op in ("getiter", "iternext", "pair_first", "pair_second"):
+            kind, value = self.typeof(expression.value.name), self.loadvar(expression.value.name)
+            if kind == ranges.RANGE:
+                return ranges.start(self.context, self.builder, value)
+            if kind == ranges.ITERATOR and expression.op == "iternext":
+                return ranges.advance(self.context, self.builder, value)
+            if kind == types.misc.Pair(result, types.boolean) and expression.op == "pair_first":
+                return self.builder.extract_value(value, 0)
+            if expression.op == "pair_second":
+                return self.builder.extract_value(value, 1)
+        return super().lower_expr(result, expression)
 
     def lower_getitem(self, result: Any, expression: Any, base: Any, index: Any, call: Any) -> Any:
         if not arrays.is_plain_index(*call.args):
