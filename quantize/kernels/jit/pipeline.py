@@ -28,7 +28,10 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
                 return ranges.start(self.context, self.builder, value)
             if kind == ranges.ITERATOR and expression.op == "iternext":
                 return ranges.advance(self.context, self.builder, value)
-            if kind == types.misc.Pair(result, types.boolean) and expression.op == "pair_first":
+            if (
+                kind == types.containers.Pair(result, types.boolean)
+                and expression.op == "pair_first"
+            ):
                 return self.builder.extract_value(value, 0)
             if expression.op == "pair_second":
                 return self.builder.extract_value(value, 1)
