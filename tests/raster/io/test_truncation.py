@@ -61,6 +61,8 @@ def test_a_cut_file_behind_a_virtual_raster_is_refused(write, fields, tmp_path):
 def test_a_raw_file_is_not_filled_up_with_zeros(
     write, fields, tmp_path, width, driver, name, count, options
 ):
+    if driver in ("PAux", "LAN") and rasterio.env.GDALVersion.runtime().at_least("3.11"):
+        pytest.skip("this GDAL cannot write the format")
     source, path = (
         write("a.tif", (fields[:count, :, :width] // 24).astype(np.uint8)),
         tmp_path / name,
