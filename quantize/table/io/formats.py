@@ -75,4 +75,5 @@ def _content(path: Path) -> bytes:
             raise InputError(f"it is above the limit of {MAX_TABLE_BYTES // 10**9} GB")
         return path.read_bytes()
     except OSError as error:
-        raise InputError(error.strerror or str(error)) from error
+        # Windows has words of its own, which reports could not translate.
+        raise InputError(os.strerror(error.errno) if error.errno else str(error)) from error
