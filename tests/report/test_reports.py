@@ -38,7 +38,7 @@ def test_every_phrase_has_a_chinese_form_with_the_same_fields():
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_verb_reports_and_keeps_names_as_text(cli, samples, photo, language):
     name, scene = (
-        re.sub('[<>"]', "", HOSTILE) + ".png" if os.name == "nt" else f"{HOSTILE}.png",
+        re.sub("<img src=|>", "", HOSTILE) + ".png" if os.name == "nt" else f"{HOSTILE}.png",
         samples / "L7_ETMs.tif",
     )
     Image.fromarray(photo).save(name)
