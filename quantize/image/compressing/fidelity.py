@@ -25,7 +25,7 @@ MOST_FRAMES, STRIP_PIXELS = 4, 1 << 19
 
 def estimated_quality(frames: Array, palette: Array, indices: Array) -> float:
     """The mean over a few frames; with transparency, on black and on white."""
-    numbers = np.unique(np.linspace(0, len(frames) - 1, MOST_FRAMES).astype(int))
+    numbers = np.linspace(0, len(frames) - 1, min(len(frames), MOST_FRAMES)).astype(int)
     grounds = (0, 255) if frames.shape[3] == 4 else (0,)
     found = [flaws(frames[n], palette, indices[n], ground) for n in numbers for ground in grounds]
     # Rounded, because roots differ in their last bit from one processor to the next.

@@ -84,7 +84,7 @@ def coverage_of(picture: Picture, textures: list[Texture]) -> Coverage:
 def _flat_areas(cell_colors: Array) -> Weighted:
     packed, counts = np.unique(cell_colors[cell_colors > 0], return_counts=True)
     is_large = counts >= max(FLAT_CELLS, FLAT_SHARE * cell_colors.size)
-    is_large |= np.isin(packed, BLACK_AND_WHITE.view(np.uint32))
+    is_large |= (packed == BLACK_AND_WHITE.view(np.uint32)).any(axis=0)
     return Weighted(packed[is_large, None].view(np.uint8), counts[is_large] * CELL**2)
 
 

@@ -141,4 +141,6 @@ def _worth_an_entry(coverage: Coverage, k: int) -> Array:
 
 def among(colors: Array, others: Array) -> Array:
     """Which of these RGBA colours are among the others."""
+    if not len(colors):  # numpy would take a path that imports numpy.ma, which slows the start.
+        return np.zeros(0, bool)
     return np.isin(colors.view(np.uint32), others.view(np.uint32))[:, 0]
