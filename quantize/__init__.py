@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from quantize.verbs.sample import sample_files
     from quantize.verbs.segment import segment_files
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 Displayed.load_presenter = lambda: import_module("quantize.report.notebook")
 __all__ = [
     "Assessment",
