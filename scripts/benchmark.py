@@ -66,7 +66,8 @@ def measure(folders, chosen):
     for scale, folder in folders.items():
         with chdir(folder):
             for number, case in enumerate(chosen[scale]):
-                repeats = 1 + (scale == SCALES[0])  # The first may compile.
+                # The first may compile, or has the outputs yet to make.
+                repeats = 1 + (scale == SCALES[0] or "--skip-existing" in case.command)
                 commands[number, scale] = min(run_command(case.command) for _ in range(repeats))
     import peers
 
