@@ -102,4 +102,4 @@ if __name__ == "__main__":
     with two_workers(0) as client, tempfile.TemporaryDirectory() as scratch:
         task_cost(client, scratch)
         arrays()
-        batch(client, scratch, int(sys.argv[1]) if sys.argv[1:] else 480)
+        batch(client, scratch, int(sys.argv[1]) if sys.argv[1:] else 240)
