@@ -11,7 +11,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.kernels.gaussians import BLOCK, Densities
 from quantize.kernels.jit.arguments import Fixed
-from quantize.kernels.jit.loader import aligned_empty
+from quantize.kernels.jit.loader import aligned_empty, aligned_zeros
 from quantize.kernels.neighbors import SUPPORT_POWER, Neighborhood, label_pixels, weigh_labels
 from quantize.kernels.simd import LANES
 
@@ -47,8 +47,7 @@ class SpatialPrior:
 
     def _neighborhood(self, densities: Densities, mask: Array) -> Neighborhood:
         side, classes = 2 * self.radius + 1, int(densities.owners.max()) + 1
-        rows = aligned_empty((side + 1, classes, mask.shape[1] + 2 * LANES), np.float32)
-        rows[:] = 0
+        rows = aligned_zeros((side + 1, classes, mask.shape[1] + 2 * LANES), np.float32)
         return Neighborhood(
             Fixed(self.radius),
             Fixed(len(densities.origin)),

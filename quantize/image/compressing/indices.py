@@ -8,7 +8,7 @@ import numpy as np
 from quantize._typing import Array
 from quantize.image.compressing.codebook import codebook
 from quantize.image.compressing.effort import Effort
-from quantize.image.compressing.scratch import aligned_zeros, scratch_for
+from quantize.image.compressing.scratch import scratch_for
 from quantize.image.encoding.frame_patches import changed_window
 from quantize.image.palettes.fit import with_channels
 from quantize.image.palettes.perceptual import FittedPalette, among
@@ -18,6 +18,7 @@ from quantize.image.picture import whole_pixels
 from quantize.kernels.compressing import parse
 from quantize.kernels.compressing.strip import CELL, Settings, Strip
 from quantize.kernels.compressing.texture import pin_exact_pixels
+from quantize.kernels.jit.loader import aligned_zeros
 from quantize.kernels.simd import LANES
 from quantize.running.parallel import ordered_map, spans
 
@@ -110,7 +111,7 @@ class IndexChooser:
                 pinned=pinned[rows],
                 weights=weights[rows.start // CELL :],
                 indices=indices[rows],
-                residuals=aligned_zeros(256, LANES),
+                residuals=aligned_zeros((256, LANES)),
             )
             scratch = scratch_for(len(strip.indices), width, self.effort.distances(width))
             parse.choose_indices(strip, book, *scratch, settings)

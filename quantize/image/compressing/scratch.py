@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from quantize._typing import Array
 from quantize.kernels.compressing.repeats import HASH_BITS
 from quantize.kernels.compressing.strip import (
     MOST_WAYS,
@@ -13,7 +12,7 @@ from quantize.kernels.compressing.strip import (
     Stream,
     Ways,
 )
-from quantize.kernels.jit.loader import aligned_empty
+from quantize.kernels.jit.loader import aligned_zeros
 from quantize.kernels.simd import LANES
 
 
@@ -21,16 +20,16 @@ def scratch_for(height: int, width: int, distances: list[int]) -> tuple[Row, Way
     """For a strip in which copies are sought around these distances."""
     padded, margin = width + LANES, max(distances, default=0) + LANES
     row = Row(
-        aims=aligned_zeros(LANES * padded),
-        carried=aligned_zeros(4 * padded),
-        errors=aligned_zeros(4 * padded),
+        aims=aligned_zeros((LANES * padded,)),
+        carried=aligned_zeros((4 * padded,)),
+        errors=aligned_zeros((4 * padded,)),
         repeats=np.zeros(padded, np.int32),
         origins=np.zeros(padded, np.int32),
     )
-    labels = aligned_zeros(2 * PLANE).view(np.int32)
+    labels = aligned_zeros((2 * PLANE,), np.int32)
     labels[:PLANE] = np.arange(PLANE) % MOST_WAYS
     ways = Ways(
-        states=aligned_zeros(STATE_PLANES * PLANE),
+        states=aligned_zeros((STATE_PLANES * PLANE,)),
         labels=labels,
         distances=np.array([0] * (REPEAT + 1) + distances, np.int64),
     )
@@ -42,9 +41,3 @@ def scratch_for(height: int, width: int, distances: list[int]) -> tuple[Row, Way
         heads=np.zeros(1 << HASH_BITS, np.uint64),
     )
     return row, ways, stream
-
-
-def aligned_zeros(*shape: int) -> Array:
-    floats = aligned_empty(shape, np.float32)
-    floats[:] = 0
-    return floats

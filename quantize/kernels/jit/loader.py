@@ -64,6 +64,13 @@ def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % CACHE_LINE)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
+    """As `aligned_empty`, filled with zeros."""
+    zeros = aligned_empty(shape, dtype)
+    zeros[:] = 0
+    return zeros
+
+
 def helper(function: Function) -> Function:
     """Let kernels call this function; it is compiled into each of them."""
     helpers.append(function)

@@ -8,7 +8,7 @@ import numpy as np
 
 from quantize._typing import Array
 from quantize.kernels.bands import add_up_bands
-from quantize.kernels.jit.loader import aligned_empty
+from quantize.kernels.jit.loader import aligned_zeros
 from quantize.kernels.simd import LANES
 from quantize.raster.geometry.areas import Areas
 from quantize.raster.geometry.grid import Window
@@ -57,8 +57,7 @@ def _sums(raw: Array, labels: Array, origins: Array, classes: int) -> tuple[Arra
     moments = np.zeros((classes + 1, len(origins), 2))
     for bands in spans(len(origins), max(1, SUMS_AT_ONCE // classes)) or [slice(0)]:
         pixels = np.zeros(classes + 1, np.int64)
-        lanes = aligned_empty((*moments[:, bands].shape, LANES), float)
-        lanes[:] = 0
+        lanes = aligned_zeros((*moments[:, bands].shape, LANES), float)
         add_up_bands(raw[bands], labels, origins[bands], pixels, lanes)
         moments[:, bands] = lanes.sum(axis=3)
     return pixels, moments
